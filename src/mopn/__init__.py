@@ -1,0 +1,21 @@
+"""Count crowds in video, in real time, on an ordinary CPU."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from mopn.errors import IncompleteError, MopnError
+
+if TYPE_CHECKING:
+    from mopn.counting.counter import Counter
+    from mopn.counting.result import Result
+
+__all__ = ["Counter", "IncompleteError", "MopnError", "Result"]
+
+_HEAVY = {"Counter": "mopn.counting.counter", "Result": "mopn.counting.result"}
+
+
+def __getattr__(name: str) -> object:
+    """Import OpenVINO and OpenCV on first use, so that `mopn --help` does not wait for them."""
+    if name not in _HEAVY:
+        raise AttributeError(f"module 'mopn' has no attribute {name!r}")
+    return getattr(import_module(_HEAVY[name]), name)

@@ -1,0 +1,24 @@
+"""The arrays that every layer passes around."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Size = tuple[int, int]  # width, height
+Picture = NDArray[Any]  # uint8 (height, width, 3), RGB
+Points = NDArray[Any]  # float (n, 2): x, y in pixels from the picture's top left corner
+Map = NDArray[Any]  # (height, width), with or without channels
+
+
+def size_of(picture: Picture) -> Size:
+    return picture.shape[1], picture.shape[0]
+
+
+def within(points: Points, size: Size) -> Points:
+    return points[((points >= 0) & (points < size)).all(axis=1)]
+
+
+def pixel_places(size: Size) -> Map:
+    """Each pixel's own x and y, to which a displacement is added for `cv2.remap`."""
+    return np.dstack(np.meshgrid(*(np.arange(side, dtype=np.float32) for side in size)))

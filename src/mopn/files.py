@@ -1,0 +1,44 @@
+"""Writing files without losing any."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from mopn.errors import MopnError, UsageError
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a path to write to. `path` becomes that file only once it is whole."""
+    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
+    try:
+        yield partial
+        with partial.open("r+b") as written:
+            os.fsync(written.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def _identity(path: Path) -> object:
+    """Equal for two names of one file, links included."""
+    if path.exists():
+        status = path.stat()
+        return status.st_dev, status.st_ino
+    return path.resolve()
+
+
+def check_outputs(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
+    """Refuse, before any work, an output that cannot be made or would destroy a file in use."""
+    roles = {_identity(path): "an input" for path in inputs}
+    for path in outputs:
+        if role := roles.get(_identity(path)):
+            raise UsageError(f"cannot write {path}: it is also {role}")
+        roles[_identity(path)] = "another output"
+        if path.is_dir():
+            raise MopnError(f"cannot write {path}: it is a folder")
+        if not path.parent.is_dir():
+            raise MopnError(f"cannot write {path}: there is no folder {path.parent}")
+        if not os.access(path if path.exists() else path.parent, os.W_OK):
+            raise MopnError(f"cannot write {path}: permission denied")

@@ -1,0 +1,1 @@
+"""Rendered scenes of walking figures, whose counts are known."""

@@ -1,0 +1,79 @@
+"""Still images, alone or as a sequence."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import IO
+
+import numpy as np
+from natsort import natsorted, ns
+from PIL import Image, ImageOps, UnidentifiedImageError
+
+from mopn.arrays import Picture
+from mopn.errors import IncompleteError, MopnError
+from mopn.video.frame import Frame
+
+IMAGE_SUFFIXES = frozenset(
+    [".jpg", ".jpeg", ".jfif", ".png", ".bmp", ".webp", ".avif", ".tif", ".tiff", ".pgm", ".ppm"]
+)
+
+
+def to_picture(image: Image.Image) -> Picture:
+    """The image as a viewer shows it: upright, in 8-bit RGB, on white where it is transparent."""
+    if image.getexif():
+        image = ImageOps.exif_transpose(image)
+    if image.mode.startswith("I"):  # Pillow's own conversion clips 16 bits instead of scaling
+        image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
+    if image.has_transparency_data:
+        white = Image.new("RGBA", image.size, "white")
+        image = Image.alpha_composite(white, image.convert("RGBA"))
+    return np.asarray(image if image.mode == "RGB" else image.convert("RGB"))
+
+
+def read_image(file: Path | IO[bytes]) -> Picture:
+    try:
+        with Image.open(file) as image:
+            return to_picture(image)
+    except UnidentifiedImageError as error:
+        raise MopnError(f"cannot read {file}: it is not an image") from error
+    except (OSError, SyntaxError, ValueError, Image.DecompressionBombError) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise MopnError(f"cannot read {file}: {cause}") from error
+
+
+def list_images(folder: Path) -> list[Path]:
+    """A folder's images in natural order, without hidden files such as macOS's `._1.jpg`."""
+    images = (
+        path
+        for path in folder.iterdir()
+        if path.suffix.lower() in IMAGE_SUFFIXES
+        and not path.name.startswith(".")
+        and not path.is_dir()
+    )
+    return natsorted(sorted(images), key=lambda path: path.stem, alg=ns.IGNORECASE)
+
+
+class ImageFiles:
+    """Images in a given order. They have times only if `rate` says how fast they were taken."""
+
+    named_frames = True
+
+    def __init__(self, files: Sequence[Path], rate: float | None = None):
+        self.files = files
+        self.rate = rate
+        self.length: int | None = len(files)
+
+    def __iter__(self) -> Iterator[Frame]:
+        failures = []
+        for index, path in enumerate(self.files):
+            try:
+                picture = read_image(path)
+            except MopnError as error:
+                failures.append(str(error))
+                continue
+            time = index / self.rate if self.rate else None
+            yield replace(Frame.of(picture, index, time), file=path.name)
+        if len(failures) == len(self.files):
+            raise MopnError(failures[0])
+        if failures:
+            raise IncompleteError(f"skipped {len(failures)} of {self.length} images: {failures[0]}")

@@ -1,0 +1,78 @@
+"""Turning what a user names into frames."""
+
+import math
+import os
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Protocol
+
+from mopn.errors import MopnError, UsageError
+from mopn.video.frame import Frame
+from mopn.video.images import IMAGE_SUFFIXES, ImageFiles, list_images
+from mopn.video.video_file import VideoFile
+
+STAMP_ROUNDING = 1e-3  # Matroska keeps time in whole milliseconds
+
+
+class Source(Protocol):
+    named_frames: bool
+    length: int | None  # frames, as the source states them
+    rate: float | None  # frames a second; None where frames have no times
+
+    @property
+    def files(self) -> Sequence[Path]: ...
+
+    def __iter__(self) -> Iterator[Frame]: ...
+
+
+def _check_rate(rate: float | None) -> None:
+    if rate is not None and not 0 < rate < math.inf:
+        raise UsageError(f"a frame rate must be a number above 0, not {rate:g}")
+
+
+def open_source(name: str | os.PathLike[str], folder_fps: float | None = None) -> Source:
+    """A video, an image or a folder of images."""
+    _check_rate(folder_fps)
+    # The address is not repeated, because it may hold a password.
+    if re.match(r"[a-z][a-z0-9+]+://", os.fspath(name), re.IGNORECASE):
+        raise MopnError("cannot read a stream URL: give a video, an image or a folder of images")
+    if not os.fspath(name):
+        raise MopnError("cannot read a source with an empty name")
+    path = Path(name)
+    try:
+        if path.is_dir():
+            if images := list_images(path):
+                return ImageFiles(images, folder_fps)
+            raise MopnError(f"cannot read {path}: the folder holds no images")
+        size = path.stat().st_size
+    except OSError as error:
+        raise MopnError(f"cannot read {path}: {error.strerror}") from error
+    if not path.is_file():
+        raise MopnError(f"cannot read {path}: it is a device or a pipe, not a file")
+    if size == 0:
+        raise MopnError(f"cannot read {path}: the file is empty")
+    if path.suffix.lower() in IMAGE_SUFFIXES:
+        return ImageFiles([path], folder_fps)
+    if folder_fps is not None:
+        raise UsageError(f"{path} is a video and has its own times: a folder rate does not apply")
+    return VideoFile(path)
+
+
+def at_most(source: Source, fps: float | None) -> Iterable[Frame]:
+    """The first frame of each 1/`fps` seconds of the source; every frame if `fps` is None."""
+    _check_rate(fps)
+    if fps is None or source.length == 1:
+        return source
+    if source.rate is None:
+        raise UsageError("images have no times to thin out by: give the folder's frame rate too")
+    return _first_of_each_slot(source, fps)
+
+
+def _first_of_each_slot(frames: Iterable[Frame], fps: float) -> Iterator[Frame]:
+    last_slot = -1
+    for frame in frames:
+        slot = math.floor(((frame.time or 0) + STAMP_ROUNDING) * fps)
+        if slot > last_slot:
+            last_slot = slot
+            yield frame

@@ -1,0 +1,49 @@
+"""Writing video that browsers play: H.264 in MP4."""
+
+from fractions import Fraction
+from pathlib import Path
+
+import av
+import cv2
+
+from mopn.arrays import Map, Picture, Size
+
+TICKS_A_SECOND = 90_000
+BT601, LIMITED_RANGE = 6, 1  # FFmpeg's names for what OpenCV's conversion gives
+
+
+class VideoWriter:
+    def __init__(self, path: Path, size: Size, rate: float):
+        """The sides of `size` must be even. `rate` is nominal: each picture has its own time."""
+        self._file = path.open("wb")
+        # Fragments until it is closed, so that even a killed process leaves a file that plays.
+        self._container = av.open(
+            self._file, "w", "mp4", options={"movflags": "hybrid_fragmented+frag_keyframe"}
+        )
+        # No B-frames: they would delay the first picture, and with it every time.
+        options = {"preset": "superfast", "crf": "23", "g": "50", "bf": "0"}
+        self._stream = self._container.add_stream(
+            "libx264", Fraction(rate).limit_denominator(1001), options
+        )
+        self._stream.width, self._stream.height = size
+        self._stream.time_base = self._stream.codec_context.time_base = Fraction(1, TICKS_A_SECOND)
+        self._stream.codec_context.colorspace = BT601
+        self._stream.codec_context.color_range = LIMITED_RANGE
+        self._interval = round(TICKS_A_SECOND / rate)
+        self._last_tick = -1
+
+    def write(self, picture: Picture, time: float) -> None:
+        planes: Map = cv2.cvtColor(picture, cv2.COLOR_RGB2YUV_I420)
+        frame = av.VideoFrame.from_ndarray(planes, "yuv420p")
+        frame.pts = self._last_tick = max(round(time * TICKS_A_SECOND), self._last_tick + 1)
+        frame.time_base = self._stream.codec_context.time_base
+        self._mux(frame)
+
+    def _mux(self, frame: av.VideoFrame | None) -> None:
+        for packet in self._stream.encode(frame):
+            packet.duration = self._interval  # without one, players drop the last picture
+            self._container.mux(packet)
+
+    def close(self) -> None:
+        with self._file, self._container:
+            self._mux(None)

@@ -1,0 +1,66 @@
+import csv
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+import pytest
+from hypothesis import settings
+
+import mopn
+from mopn.cli.main import run
+from mopn.rendered.clip import write_clip
+from mopn.rendered.plaza import DEMO_SEED, Plaza
+
+settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None)
+settings.load_profile("seeded")
+
+
+class Outcome(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+    @property
+    def rows(self):
+        return list(csv.DictReader(self.out.splitlines(keepends=True)))
+
+    def refused(self, cause, status=1):
+        """One line that names the cause, and no results."""
+        assert (self.status, self.out) == (status, "")
+        assert len(self.err.splitlines()) == 1
+        assert cause in self.err
+        return True
+
+
+@pytest.fixture
+def cli(capsys):
+    def call(*arguments):
+        capsys.readouterr()
+        return Outcome(run([str(argument) for argument in arguments]), *capsys.readouterr())
+
+    return call
+
+
+@pytest.fixture(scope="session")
+def counter():
+    return mopn.Counter()
+
+
+@pytest.fixture(scope="session")
+def plaza():
+    return Plaza(DEMO_SEED)
+
+
+@pytest.fixture(scope="session")
+def clip(plaza, tmp_path_factory):
+    """Twenty frames at ten a second."""
+    path = tmp_path_factory.mktemp("clip") / "plaza.mp4"
+    write_clip(plaza, path, frames=20, rate=10)
+    return path
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    if "MOPN_DATA" not in os.environ:
+        pytest.skip("needs real footage: set MOPN_DATA (see docs/development.md)")
+    return Path(os.environ["MOPN_DATA"])

@@ -1,0 +1,42 @@
+"""Making and reading the files that tests count."""
+
+from fractions import Fraction
+
+import av
+import cv2
+import numpy as np
+from PIL import Image
+
+
+def texture(seed, size=(160, 128), blur=2.0):
+    noise = np.random.default_rng(seed).random((size[1], size[0], 3), np.float32)
+    smooth = cv2.GaussianBlur(noise, (0, 0), blur)
+    return cv2.normalize(smooth, None, 0, 255, cv2.NORM_MINMAX).astype(np.uint8)
+
+
+def encode(path, pictures, *, rate=10, times=None, codec="libx264", options=None, prepare=None):
+    with av.open(str(path), "w", options=options or {}) as container:
+        stream = container.add_stream(codec, rate)
+        stream.height, stream.width = pictures[0].shape[:2]
+        if times:
+            stream.time_base = stream.codec_context.time_base = Fraction(1, 1000)
+        if prepare:
+            prepare(stream)
+        for index, picture in enumerate(pictures):
+            frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(picture), "rgb24")
+            frame.pts = round(1000 * times[index]) if times else index
+            container.mux(stream.encode(frame))
+        container.mux(stream.encode())
+    return path
+
+
+def decode(path):
+    """Each frame's time and picture."""
+    with av.open(str(path)) as container:
+        return [(each.time, each.to_ndarray(format="rgb24")) for each in container.decode(video=0)]
+
+
+def save(path, picture, **options):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    Image.fromarray(picture).save(path, **options)
+    return path
