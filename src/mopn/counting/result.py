@@ -1,0 +1,24 @@
+"""What is known about one counted frame."""
+
+from dataclasses import dataclass, field
+
+from mopn.arrays import Map, Size
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    frame: int
+    """The frame's index in its source, from 0."""
+    time: float | None
+    """Seconds since the source's first frame. None for images, unless their rate was given."""
+    file: str | None
+    """The image's file name. None for video and for images in memory."""
+    size: Size
+    """The frame's width and height, as a player shows it."""
+    count: float
+    """The estimated number of people: the sum of `density`."""
+    density: Map = field(repr=False)
+    """People in each cell of a grid that covers the frame exactly. Never negative."""
+    flow: Map | None = field(repr=False)
+    """Movement (x, y) in the frame's pixels since the last counted frame, on a grid that covers the
+    frame exactly. None where counting started afresh: a still, a first frame, a cut or a gap."""

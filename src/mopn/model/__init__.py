@@ -1,0 +1,1 @@
+"""The model file, the flow pyramid and the inference engine."""

@@ -1,0 +1,74 @@
+"""Running a model file with OpenVINO."""
+
+import os
+from collections.abc import Sequence
+from functools import cached_property
+from threading import local
+
+os.environ["OPENVINO_TELEMETRY_OPTOUT"] = "1"  # without it, importing OpenVINO sends usage data
+
+import numpy as np
+import openvino as ov
+from openvino import opset13
+
+from mopn.arrays import Map, Picture
+from mopn.errors import MopnError
+from mopn.model.file import ModelFile
+
+SETTINGS = {
+    "PERFORMANCE_HINT": "LATENCY",
+    "INFERENCE_PRECISION_HINT": "f32",  # bf16's eight bits cannot place a sub-cell warp
+    "ENABLE_CPU_PINNING": False,  # pinned threads stall whenever the decoder takes their core
+}
+
+
+class _Graph:
+    """One compiled part of the network, for any size. Threads may share it."""
+
+    def __init__(self, onnx: bytes, weights: dict[str, Map]):
+        core = ov.Core()
+        try:
+            graph = core.read_model(onnx)
+            for parameter in graph.get_parameters():
+                if (name := parameter.get_friendly_name()) in weights:
+                    parameter.output(0).replace(opset13.constant(weights[name]).output(0))
+                    graph.remove_parameter(parameter)
+            self._compiled = core.compile_model(graph, "CPU", SETTINGS)
+        except RuntimeError as error:
+            raise MopnError("cannot run the model: OpenVINO does not accept its graph") from error
+        self._thread = local()
+
+    def __call__(self, inputs: Sequence[Map]) -> list[Map]:
+        if not hasattr(self._thread, "request"):
+            self._thread.request = self._compiled.create_infer_request()
+        return list(self._thread.request.infer(list(inputs), share_inputs=True).values())
+
+
+class OpenVinoEngine:
+    """Holds nothing about any stream, so one engine serves many."""
+
+    def __init__(self, model: ModelFile):
+        self.preprocessing = model.preprocessing
+        self._model = model
+        self._extractor = _Graph(model.graphs.extractor, model.weights)
+        self._baseline = _Graph(model.graphs.baseline, model.weights)
+
+    @cached_property
+    def _motion(self) -> _Graph:
+        """Compiled late, because a still never needs it."""
+        return _Graph(self._model.graphs.motion, self._model.weights)
+
+    def extract(self, picture: Picture) -> list[Map]:
+        return self._extractor([picture[None]])
+
+    def decode(
+        self, features: list[Map], previous: list[Map], motion: list[Map] | None
+    ) -> tuple[Map, list[Map]]:
+        if motion is None:
+            density, *maps = self._baseline(features)
+        else:
+            density, *maps = self._motion(
+                [*features, *previous, *(level[None] for level in motion)]
+            )
+        # OpenVINO's softplus is an approximation, which dips a hair below zero.
+        return np.maximum(density[0, 0], 0), maps
