@@ -1,0 +1,1 @@
+"""Head labels, data sets, density targets and scores."""

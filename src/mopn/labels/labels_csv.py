@@ -1,0 +1,85 @@
+"""The labels CSV: `frame,x,y`, one row a head."""
+
+import csv
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from mopn.errors import MopnError
+
+COLUMNS = ("frame", "x", "y")
+NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE)
+# 1,234 and 1.234 are a thousand or so in one country, and one and a bit in another.
+THOUSANDS_OR_DECIMAL = re.compile(r"[1-9][.,]\d{3}")
+
+
+class Row(NamedTuple):
+    place: str  # the file and line, for messages
+    frame: str
+    head: tuple[float, float] | None  # None marks a labelled frame that holds nobody
+
+
+def _cells(path: Path) -> Iterator[tuple[str, str, list[str]]]:
+    """For each row under the header: its place, the delimiter, and its frame, x and y."""
+    try:
+        lines = path.read_text("utf-8-sig").split("\n")
+    except OSError as error:
+        raise MopnError(f"cannot read {path}: {error.strerror}") from error
+    except UnicodeDecodeError as error:
+        raise MopnError(
+            f"cannot read {path}: it is not UTF-8 text; save it as CSV UTF-8"
+        ) from error
+    for above, line in enumerate(lines):
+        for delimiter in ",;\t":
+            names = [name.strip().strip("\"'").lower() for name in line.split(delimiter)]
+            if not set(COLUMNS) <= set(names):
+                continue
+            if repeated := [name for name in COLUMNS if names.count(name) > 1]:
+                raise MopnError(
+                    f"{path}, line {above + 1}: there are two columns named {repeated[0]}"
+                )
+            reader = csv.reader(
+                lines[above + 1 :], delimiter=delimiter, skipinitialspace=True, strict=True
+            )
+            for row in reader:
+                place = f"{path}, line {above + 1 + reader.line_num}"
+                cells = [cell.strip() for cell in row] + [""] * len(names)
+                if any(cells[len(names) :]):
+                    raise MopnError(f"{place}: the row has more values than the header has names")
+                wanted = [cells[names.index(name)] for name in COLUMNS]
+                if any(wanted) and tuple(cell.lower() for cell in wanted) != COLUMNS:
+                    yield place, delimiter, wanted
+            return
+    raise MopnError(f"cannot read {path}: no row names the columns frame, x and y")
+
+
+def read_rows(path: Path) -> list[Row]:
+    try:
+        table = list(_cells(path))
+    except csv.Error as error:
+        raise MopnError(f"cannot read {path}: it is not valid CSV ({error})") from error
+    numbers = [text for _, _, (_, *point) in table for text in point]
+    # A mark is a decimal one if any number has it where no thousands mark could stand.
+    plain = [text for text in numbers if not THOUSANDS_OR_DECIMAL.fullmatch(text)]
+    decimal_marks = {mark for mark in ".," if any(mark in text for text in plain)}
+
+    def number(text: str, place: str, delimiter: str) -> float:
+        if not NUMBER.fullmatch(text):
+            raise MopnError(f"{place}: x and y must both be numbers, or both empty; found {text!r}")
+        if THOUSANDS_OR_DECIMAL.fullmatch(text) and text[1] not in (
+            decimal_marks or {"."} if delimiter == "," else decimal_marks
+        ):
+            raise MopnError(
+                f"{place}: {text} could be a decimal or thousands: write it without separators"
+            )
+        return float(text.replace(",", "."))
+
+    return [
+        Row(
+            place,
+            frame,
+            (number(x, place, delimiter), number(y, place, delimiter)) if x or y else None,
+        )
+        for place, delimiter, (frame, x, y) in table
+    ]

@@ -1,0 +1,1 @@
+"""The torch network, and how it is trained and exported."""

@@ -1,0 +1,1 @@
+"""Turning labelled footage into batches."""

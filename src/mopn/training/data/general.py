@@ -1,0 +1,89 @@
+"""The default model's material: several public sets, empty scenes and rendered ones."""
+
+from functools import partial
+from pathlib import Path
+from xml.etree import ElementTree
+
+import numpy as np
+
+from mopn.arrays import Points
+from mopn.labels import datasets
+from mopn.labels.clips import Clip, Dataset
+from mopn.labels.layout import find
+from mopn.model.card import Credit
+from mopn.model.preprocessing import Sizing
+from mopn.training.data.cutouts import cut_out_people
+from mopn.training.data.material import Material
+from mopn.training.data.pasting import Pasted
+from mopn.training.data.pools import Blanks, Clutter, Footage, Pool, RenderedScenes
+
+VOC = Credit(
+    name="PASCAL VOC photographs without people",
+    makers="Everingham, Van Gool, Williams, Winn and Zisserman",
+    terms="Flickr's terms apply to the photographs",
+)
+RENDERED = Credit(name="Rendered scenes", makers="mopn", terms="Apache-2.0")
+SIZING = Sizing(min_pixels=640 * 480, max_pixels=1024 * 768)
+STRETCH = 1.25
+VALIDATION_STILLS = 16  # from each of two sets
+ALSO_A_TEST_IMAGE = "IMG_121.jpg"  # ShanghaiTech A's training image 121 is its test image 98
+
+
+def empty_photographs(folder: Path) -> tuple[list[Clip], list[Clip]]:
+    """The photographs of a VOC folder with no person labelled. Every third is kept for testing."""
+    empty = [
+        Clip.still(folder / "JPEGImages" / f"{labels.stem}.jpg", [])
+        for labels in find(folder, "Annotations/*.xml", "PASCAL VOC")
+        if "person" not in {name.text for name in ElementTree.parse(labels).iterfind("object/name")}
+    ]
+    return [clip for number, clip in enumerate(empty) if number % 3], empty[::3]
+
+
+def _torsos_to_heads(torsos: Points) -> Points:
+    """UCSD marks torsos, and its people grow from about 14 to 30 pixels down the picture."""
+    return torsos - np.outer(3 + 0.055 * torsos[:, 1], [0, 1])
+
+
+def general_material(root: Path) -> Material:
+    sets = [
+        dense := datasets.shanghaitech_a(root / "ShanghaiTech"),
+        streets := datasets.shanghaitech_b(root / "ShanghaiTech"),
+        stations := datasets.beijing_brt(root / "Beijing-BRT-dataset"),
+        densest := datasets.ucf_cc_50(root / "ucf_cc_50", fold=1),
+        walkway := datasets.ucsd(root / "ucsd" / "clips"),
+    ]
+    validation = [*streets.train[-VALIDATION_STILLS:], *stations.train[-VALIDATION_STILLS:]]
+    street, station = streets.train[:-VALIDATION_STILLS], stations.train[:-VALIDATION_STILLS]
+    throng = [clip for clip in dense.train if clip.files[0].name != ALSO_A_TEST_IMAGE]
+    throng_of_thousands = [*densest.train, *densest.test]
+    empty, _ = empty_photographs(root / "voc")
+    people = [*cut_out_people(street, 110, 0.45), *cut_out_people(station, 50, 0.33)]
+    footage = partial(Footage, stretch=STRETCH)
+    pools: list[tuple[float, Pool]] = [
+        (0.36, Pasted(footage(street, (0.35, 1.15)), people, chance=0.15, most=6)),
+        (0.13, Pasted(footage(throng, (0.55, 1.6)), people, chance=0.15, most=6)),
+        (0.17, Pasted(footage(station, (0.55, 1.9)), people, chance=0.15, most=6)),
+        (0.02, footage(throng_of_thousands, (0.8, 1.8))),
+        (
+            0.05,
+            Pasted(
+                footage(walkway.train, (1.6, 3.6), to_heads=_torsos_to_heads),
+                people,
+                chance=0.3,
+                most=6,
+            ),
+        ),
+        (0.11, Pasted(footage(empty, (0.6, 2.2)), people, chance=0.8, most=30)),
+        (0.11, Pasted(Clutter(footage(empty, (0.3, 1.0))), people, chance=0.6, most=16)),
+        (0.03, RenderedScenes()),
+        (0.02, Pasted(Blanks(), people, chance=0.2, most=10)),
+    ]
+    train = [*street, *throng, *station, *throng_of_thousands, *walkway.train, *empty]
+    return Material(
+        dataset=Dataset(RENDERED, train, [], SIZING, sigma=None),
+        credits=[*(dataset.credit for dataset in sets), VOC, RENDERED],
+        train=train,
+        validation=validation,
+        pools=pools,
+        variety=1.0,
+    )

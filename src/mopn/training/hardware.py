@@ -1,0 +1,59 @@
+"""Getting the most out of the machine that trains."""
+
+import ctypes
+import os
+import platform
+import sys
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Generic, TypeVar
+
+import cv2
+import torch
+from accelerate import Accelerator
+from torch.utils.data import DataLoader, Dataset
+
+T = TypeVar("T")
+
+MAX_LOADERS = 8
+# From glibc's malloc.h.
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
+
+
+def start_accelerator() -> Accelerator:
+    """A GPU where there is one, and the other processes if `accelerate launch` started this one."""
+    if platform.libc_ver()[0] == "glibc":
+        # By default each large tensor is mapped afresh, and page faults take a quarter of a step.
+        for limit in (M_TRIM_THRESHOLD, M_MMAP_THRESHOLD):
+            ctypes.CDLL(None).mallopt(limit, 2**31 - 1)
+    cv2.setNumThreads(1)  # its pool would fight torch's over crops too small to gain from it
+    return Accelerator(cpu=not torch.cuda.is_available())
+
+
+def has_bf16(device: torch.device) -> bool:
+    """Whether bf16 is native here. Emulated, it is slower than fp32."""
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return torch.cpu._is_avx512_bf16_supported()
+
+
+class _BySteps(Dataset[T], Generic[T]):
+    def __init__(self, make: Callable[[int], T]):
+        self._make = make
+
+    def __getitem__(self, step: int) -> T:
+        return self._make(step)
+
+
+def loaded_ahead(make: Callable[..., T], first: int, accelerator: Accelerator) -> Iterator[T]:
+    """This process's batches from step `first` on. For a GPU, spare cores make them in advance."""
+    share = partial(make, process=accelerator.process_index, processes=accelerator.num_processes)
+    spare = (
+        (os.cpu_count() or 1) // torch.cuda.device_count() - 1
+        if accelerator.device.type == "cuda"
+        else 0
+    )
+    workers = min(max(spare, 0), MAX_LOADERS)
+    return iter(
+        DataLoader(_BySteps(share), None, sampler=range(first, sys.maxsize), num_workers=workers)
+    )

@@ -1,0 +1,71 @@
+"""What one stage trains, and the loss of a batch."""
+
+import torch
+from torch import Tensor, nn
+
+from mopn.training import losses
+from mopn.training.data.batches import Batch
+from mopn.training.network import MOPN
+from mopn.training.presets import Preset, Stage
+
+
+class Objective(nn.Module):
+    """Freezes everything that the stage does not train."""
+
+    def __init__(self, network: MOPN, preset: Preset, stage: Stage):
+        super().__init__()
+        self.network, self.preset, self.stage = network, preset, stage
+        for name, part in network.named_children():
+            part.requires_grad_(name in stage.trains)
+        self.carried: list[Tensor] = []  # the last frame's maps, for a batch that continues
+
+    def optimizer(self) -> torch.optim.Optimizer:
+        """Adam. Each group's `boost` multiplies the stage's rate."""
+        groups: dict[tuple[float, float], list[Tensor]] = {}
+        for name, weight in self.network.named_parameters():
+            if weight.requires_grad:
+                boost = self.stage.fusion_boost if ".fusions." in name else 1
+                decay = self.preset.weight_decay if weight.dim() > 1 else 0
+                groups.setdefault((boost, decay), []).append(weight)
+        return torch.optim.AdamW(
+            [
+                {"params": weights, "boost": boost, "weight_decay": decay}
+                for (boost, decay), weights in groups.items()
+            ],
+            lr=self.stage.rate,
+            foreach=True,
+        )
+
+    def forward(self, batch: Batch) -> Tensor:
+        self.network.train(self.stage.learns_norms)
+        features = self.network.extractor(batch.pictures.flatten(0, 1))
+        moments_and_shots, scored = batch.labelled.shape, batch.labelled.clone()
+        if self.stage.motion:
+            densities = self._unroll(
+                [each.unflatten(0, moments_and_shots) for each in features], batch
+            )
+            scored[0] = False  # the first moment only supplies the earlier maps
+        else:
+            densities = self.network.baseline(features)[0].unflatten(0, moments_and_shots)
+        loss = self.preset.loss(densities[scored], batch.targets[scored])
+        pairs = batch.labelled[1:] & batch.labelled[:-1]
+        if self.stage.flicker_weight and pairs.any():
+            errors = densities - batch.targets
+            flicker = losses.flicker(
+                errors[1:][pairs], errors[:-1][pairs], batch.targets[1:][pairs]
+            )
+            loss = loss + self.stage.flicker_weight * flicker
+        return loss
+
+    def _unroll(self, features: list[Tensor], batch: Batch) -> Tensor:
+        if batch.continues and self.carried:
+            density, maps = batch.targets[0], self.carried
+        else:
+            density, *maps = self.network.baseline([each[0] for each in features])
+        densities = [density]
+        for moment in range(1, len(batch.pictures)):
+            motion = [level[moment - 1] for level in batch.motion]
+            density, *maps = self.network.motion([each[moment] for each in features], maps, motion)
+            densities.append(density)
+        self.carried = [each.detach() for each in maps]
+        return torch.stack(densities)

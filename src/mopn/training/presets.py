@@ -1,0 +1,111 @@
+"""How each architecture is trained."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from torch import Tensor
+
+from mopn.training import losses
+from mopn.training.architectures import FAST, PAPER, Architecture
+
+WARM_UP = 0.03  # the share of a stage over which a falling rate first rises
+SINGLE_FRAME, MOTION = ("extractor", "baseline"), ("motion",)
+
+
+@dataclass(frozen=True)
+class Crops:
+    """A batch of random square shots."""
+
+    side: int
+    shots: int
+    length: int = 1  # frames in a shot
+
+
+@dataclass(frozen=True)
+class Stage:
+    name: str
+    trains: tuple[str, ...]  # parts of the network; the others are frozen
+    share: float  # of the epochs; and, against the other stages' shares, of the minutes
+    rate: float
+    final_rate: float
+    crops: Crops | None = None  # None takes whole frames in order, two at a time
+    learns_norms: bool = False  # batch norm follows the batches, instead of being frozen
+    keeps_best: bool = True  # ends on the weights that validated best, instead of the last
+    flicker_weight: float = 0.0
+    fusion_boost: float = 1.0  # the new fusion layers learn this much faster than the copied ones
+    steps: int | None = None  # a fixed length, instead of a share
+
+    @property
+    def motion(self) -> bool:
+        return "motion" in self.trains
+
+    def rate_at(self, progress: float) -> float:
+        if self.rate == self.final_rate:
+            return self.rate
+        cosine = (1 + math.cos(math.pi * progress)) / 2
+        warmth = min(1, 0.02 + progress / WARM_UP)
+        return warmth * (self.final_rate + (self.rate - self.final_rate) * cosine)
+
+
+@dataclass(frozen=True)
+class Preset:
+    architecture: Architecture
+    stages: tuple[Stage, ...]
+    epochs: int
+    epochs_between_validations: int
+    loss: Callable[[Tensor, Tensor], Tensor]
+    sigma: float | None = None  # the blur of a head in pixels, if not the data set's own
+    masks_roi: bool = False
+    weight_decay: float = 0.0
+    max_gradient: float | None = None
+    mixed_precision: bool = False  # bf16, where the hardware has it
+
+
+PRESETS = {
+    "fast": Preset(
+        FAST,
+        stages=(
+            Stage(
+                "baseline",
+                SINGLE_FRAME,
+                0.72,
+                1.5e-3,
+                1e-4,
+                Crops(256, 8),
+                learns_norms=True,
+                keeps_best=False,
+            ),
+            # Larger crops and frozen norms, because that is how the network will be run.
+            Stage("settling", SINGLE_FRAME, 0.14, 8e-5, 0, Crops(384, 4)),
+            Stage(
+                "motion",
+                MOTION,
+                0.14,
+                1e-4,
+                0,
+                Crops(256, 3, length=5),
+                flicker_weight=0.5,
+                fusion_boost=30,
+            ),
+        ),
+        epochs=50,
+        epochs_between_validations=4,
+        loss=losses.poisson_and_blocks,
+        sigma=4.0,
+        weight_decay=0.02,
+        max_gradient=100.0,
+        mixed_precision=True,
+    ),
+    "paper": Preset(
+        PAPER,
+        stages=(
+            Stage("baseline", SINGLE_FRAME, 1, 1e-5, 1e-5),
+            Stage("motion", MOTION, 1, 1e-5, 1e-5),
+        ),
+        epochs=2000,
+        epochs_between_validations=1,
+        loss=losses.frobenius,
+        masks_roi=True,
+    ),
+}
