@@ -1,0 +1,37 @@
+PYTHON ?= python3
+BIN := .venv/bin
+# Through the environment and unexpanded, so that any character may be in the path.
+export MOPN_VIDEO := $(value VIDEO)
+unexport VIDEO
+
+.PHONY: demo test lint benchmark
+
+demo: .venv/base
+	@$(BIN)/mopn demo $${MOPN_VIDEO:+-- "$$MOPN_VIDEO"}
+
+test: .venv/dev
+	$(BIN)/pytest
+
+lint: .venv/dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+benchmark: .venv/benchmark
+	$(BIN)/python benchmarks/speed.py $${MOPN_VIDEO:+-- "$$MOPN_VIDEO"}
+
+.venv/pyvenv.cfg:
+	$(PYTHON) -m venv .venv
+
+.venv/base: pyproject.toml | .venv/pyvenv.cfg
+	$(BIN)/pip install --quiet --editable .
+	@touch $@
+
+.venv/dev: pyproject.toml | .venv/pyvenv.cfg
+	$(BIN)/pip install --quiet --editable '.[dev]'
+	@touch $@
+
+.venv/benchmark: .venv/base benchmarks/requirements.txt
+	$(BIN)/pip install --quiet --requirement benchmarks/requirements.txt
+	@touch $@

@@ -1,0 +1,3 @@
+from mopn.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""The `mopn` command: one thin module a subcommand."""

@@ -1,0 +1,41 @@
+"""`mopn demo`."""
+
+import csv
+from pathlib import Path
+from statistics import fmean
+
+from mopn.cli.count import count
+from mopn.cli.terminal import say
+
+FRAMES, RATE = 400, 20
+
+
+def demo(video: Path | None = None, /, *, folder: Path = Path("demo")) -> None:
+    """Count a rendered clip of walking figures, or your own video, and make an overlay.
+
+    Parameters
+    ----------
+    video
+        Your own footage, instead of the rendered clip.
+    folder
+        Where the results go.
+    """
+    from mopn.rendered.clip import write_clip
+    from mopn.rendered.plaza import DEMO_SEED, Plaza
+
+    folder.mkdir(parents=True, exist_ok=True)
+    counts, overlay = folder / "counts.csv", folder / "overlay.mp4"
+    if video:
+        count(str(video.expanduser()), output=counts, video=overlay)
+    else:
+        say("This clip is rendered, so its true counts are known. Real footage is harder.")
+        clip = folder / "rendered.mp4"
+        truth = [len(heads) for heads in write_clip(Plaza(DEMO_SEED), clip, FRAMES, RATE)]
+        count(str(clip), output=counts, video=overlay)
+        rows = csv.DictReader(counts.read_text().splitlines())
+        error = fmean(
+            abs(float(row["count"]) - true) for row, true in zip(rows, truth, strict=True)
+        )
+        say(f"Truth: mean {fmean(truth):.1f}, peak {max(truth)}. Mean absolute error: {error:.1f}.")
+    say(f"Counts:  {counts.resolve()}")
+    say(f"Overlay: {overlay.resolve()}")

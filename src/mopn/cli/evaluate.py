@@ -1,0 +1,77 @@
+"""`mopn evaluate`."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from mopn.cli.research import DataOptions
+from mopn.cli.terminal import progress_bar, say
+from mopn.errors import MopnError, UsageError
+from mopn.files import check_outputs
+
+ROWS = {
+    "frames": ("frames", "d"),
+    "mae": ("MAE", ".3f"),
+    "rmse": ("RMSE", ".3f"),
+    "relative_error": ("relative error", ".1%"),
+    "bias": ("bias", "+.3f"),
+    "game1": ("GAME(1)", ".3f"),
+    "game2": ("GAME(2)", ".3f"),
+    "game3": ("GAME(3)", ".3f"),
+    "jitter": ("jitter", ".3f"),
+}
+
+
+def evaluate(
+    folder: Path,
+    /,
+    *,
+    data: DataOptions,
+    model: Path | None = None,
+    as_json: Annotated[bool, Parameter(name="--json")] = False,
+    plot: Path | None = None,
+) -> None:
+    """Score a model on a data set's test frames, counting them as `count` would.
+
+    Parameters
+    ----------
+    folder
+        The data set.
+    model
+        A .mopn file, instead of the default model.
+    as_json
+        Print JSON instead of a table.
+    plot
+        Also draw predicted against true counts, as .png, .svg or .pdf.
+    """
+    from mopn.labels.clips import frame_count, frames_seen
+    from mopn.labels.scores import Scores
+    from mopn.labels.scoring import compare
+    from mopn.model.engine import OpenVinoEngine
+    from mopn.model.file import DEFAULT_MODEL, ModelFile
+
+    dataset, loaded = data.load(folder), ModelFile.read(model)
+    if not (total := frame_count(dataset.test)):
+        raise MopnError(f"{folder} holds no test frames of {dataset.credit.name}")
+    if plot:
+        from mopn.outputs.plots import plot_counts
+
+        check_outputs([plot], [*data.inputs(dataset), model or DEFAULT_MODEL])
+        if plot.suffix.lower() not in (".png", ".svg", ".pdf"):
+            raise UsageError(f"cannot write {plot}: a plot's name must end in .png, .svg or .pdf")
+    if seen := frames_seen(loaded.card, dataset.test):
+        say(f"Warning: the model trained on {seen} of these {total} frames: scores flatter it.")
+    with progress_bar() as bar:
+        compared = compare(OpenVinoEngine(loaded), dataset.test, dataset, data.flow_method())
+        comparisons = list(bar.track(compared, total, description="Scoring"))
+    scores = asdict(Scores.of(comparisons))
+    if as_json:
+        print(json.dumps({"dataset": dataset.credit.name, **scores, "frames_trained_on": seen}))
+    else:
+        for key, (name, form) in ROWS.items():
+            print(f"{name:<15}{'-' if scores[key] is None else format(scores[key], form):>9}")
+    if plot:
+        plot_counts(comparisons, plot)

@@ -1,0 +1,68 @@
+"""The entry point: subcommands, messages and exit statuses."""
+
+import os
+import sys
+
+from cyclopts import App, CycloptsError, Parameter
+
+from mopn.cli import ablate, count, demo, evaluate, train
+from mopn.cli.terminal import say
+from mopn.errors import MopnError, UsageError
+
+FAILED, WRONG_USAGE = 1, 2
+TRAIN_EXTRA = {
+    "accelerate",
+    "cachetools",
+    "matplotlib",
+    "onnxscript",
+    "scipy",
+    "timm",
+    "torch",
+    "torchvision",
+}
+
+app = App(
+    name="mopn",
+    help="Count crowds in video, in real time, on an ordinary CPU.",
+    default_parameter=Parameter(negative=()),
+    result_action="return_value",
+    suppress_keyboard_interrupt=False,
+)
+for command in (count.count, demo.demo, train.train, evaluate.evaluate, ablate.ablate):
+    app.command(command)
+
+
+def run(arguments: list[str]) -> int:
+    """Returns the exit status."""
+    try:
+        app(arguments, exit_on_error=False, print_error=False)
+    except (CycloptsError, UsageError) as error:
+        return _fail(error, WRONG_USAGE)
+    except MopnError as error:
+        return _fail(error)
+    except KeyboardInterrupt:
+        return _fail("interrupted")
+    except BrokenPipeError:  # the reader has gone, as `head` does; Python would complain at exit
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return FAILED
+    except OSError as error:
+        return _fail(
+            f"{error.filename}: {error.strerror}" if error.filename else error.strerror or error
+        )
+    except ModuleNotFoundError as error:
+        if (error.name or "").partition(".")[0] not in TRAIN_EXTRA:
+            raise
+        return _fail(
+            "this command needs the train extra: in mopn's folder, run pip install '.[train]'"
+        )
+    return 0
+
+
+def _fail(cause: object, status: int = FAILED) -> int:
+    say(f"mopn: {cause}")
+    return status
+
+
+def main() -> None:
+    os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"  # ImageNet weights come through its client
+    sys.exit(run(sys.argv[1:]))

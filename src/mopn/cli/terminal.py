@@ -1,0 +1,47 @@
+"""Talking to the person at the terminal. Everything here goes to standard error."""
+
+import signal
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from threading import Event
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
+
+
+def say(message: str) -> None:
+    """One line, in which a file name cannot break the line or steer the terminal."""
+    print(
+        "".join(char if char.isprintable() else repr(char)[1:-1] for char in message),
+        file=sys.stderr,
+    )
+
+
+def progress_bar(*, shown: bool = True) -> "Progress":
+    from rich.console import Console
+    from rich.progress import Progress
+
+    return Progress(
+        console=Console(stderr=True),
+        transient=True,
+        redirect_stdout=False,
+        refresh_per_second=4,
+        disable=not (shown and sys.stderr.isatty()),
+    )
+
+
+@contextmanager
+def stop_requests() -> Iterator[Event]:
+    """Ctrl-C or a termination only sets the event, so that work stops between two writes."""
+    requested = Event()
+    earlier = {
+        number: signal.signal(number, lambda *_: requested.set())
+        for number in (signal.SIGINT, signal.SIGTERM)
+    }
+    try:
+        yield requested
+    finally:
+        for number, handler in earlier.items():
+            signal.signal(number, handler)

@@ -1,0 +1,129 @@
+"""Tiny rendered data sets, in the layouts in which the real ones are distributed.
+
+Each function returns the heads that it labelled.
+"""
+
+import json
+
+import numpy as np
+from footage import save
+from scipy.io import savemat
+
+from mopn.rendered.clip import write_clip
+from mopn.rendered.plaza import Plaza
+
+SIZE = (160, 120)
+
+
+def _frames(seed, paths):
+    plaza = Plaza(seed, SIZE, walkers=20)
+    for index, path in enumerate(paths):
+        save(path, plaza.picture(4 + index / 10))
+        yield plaza.heads(4 + index / 10)
+
+
+def _matlab(path, **values):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    savemat(path, values)
+
+
+def _cells(items):
+    cells = np.empty((1, len(items)), object)
+    cells[0] = items
+    return cells
+
+
+def right_half():
+    return np.tile(np.arange(SIZE[0]) >= SIZE[0] // 2, (SIZE[1], 1)).astype(np.uint8)
+
+
+def mall(root, frames=10):
+    heads = list(_frames(1, [root / f"frames/seq_{n + 1:06}.jpg" for n in range(frames)]))
+    _matlab(root / "mall_gt.mat", frame=_cells([{"loc": each + 0.5} for each in heads]))
+    _matlab(root / "perspective_roi.mat", roi={"mask": right_half()})
+    return heads
+
+
+def ucsd(root):
+    clips = []
+    for number in range(10):
+        stem = f"vidf1_33_{number:03}"
+        paths = [root / f"ucsdpeds/vidf/{stem}.y/{stem}_f{n:03}.png" for n in (1, 2)]
+        clips.append(list(_frames(number + 1, paths)))
+        out_of_view = [[SIZE[0] + 9, 50]]
+        tables = [
+            np.insert(np.vstack([each + 0.5, out_of_view]), 2, 1, axis=1) for each in clips[-1]
+        ]
+        frames = _cells([{"loc": table} for table in tables])
+        _matlab(root / f"vidf-cvpr/{stem}_frame_full.mat", fgt={"frame": frames})
+    _matlab(root / "vidf-cvpr/vidf1_33_roi_mainwalkway.mat", roi={"mask": right_half()})
+    return clips
+
+
+def fdst(root):
+    videos = {}
+    for number, folder in enumerate(["train_data/1", "train_data/2", "test_data/4"]):
+        paths = [root / folder / f"{n:03}.jpg" for n in (1, 2, 3)]
+        videos[folder] = list(_frames(number + 1, paths))
+        for path, heads in zip(paths, videos[folder], strict=True):
+            boxes = [
+                {"name": "rect", "x": x - 2, "y": y - 3, "width": 4, "height": 6}
+                for x, y in heads.tolist()
+            ]
+            entry = {"filename": path.name, "regions": [{"shape_attributes": box} for box in boxes]}
+            path.with_suffix(".json").write_text(json.dumps({f"{path.name}1234": entry}))
+    return videos
+
+
+def _stills(images, seed):
+    return [next(_frames(seed + number, [image])) for number, image in enumerate(images)]
+
+
+def shanghaitech(root, part, truth="ground-truth", stills=3):
+    splits = {}
+    for seed, split in ((10, "train"), (500, "test")):
+        folder = root / part / f"{split}_data"
+        splits[split] = _stills([folder / f"images/IMG_{n + 1}.jpg" for n in range(stills)], seed)
+        for number, heads in enumerate(splits[split], 1):
+            info = _cells([{"location": heads + 0.5, "number": len(heads)}])
+            _matlab(folder / truth / f"GT_IMG_{number}.mat", image_info=info)
+    return splits
+
+
+def ucf_cc_50(root):
+    stills = _stills([root / f"{n}.jpg" for n in range(1, 51)], 1000)
+    for number, heads in enumerate(stills, 1):
+        _matlab(root / f"{number}_ann.mat", annPoints=heads + 0.5)
+    return stills
+
+
+def beijing_brt(root, stills=3):
+    splits = {}
+    for seed, split in ((2000, "train"), (3000, "test")):
+        splits[split] = _stills([root / f"{split}/frame/1-{n}.jpg" for n in range(stills)], seed)
+        for number, heads in enumerate(splits[split]):
+            _matlab(root / f"{split}/ground_truth/1-{number}.mat", loc=heads + 0.5)
+    return splits
+
+
+def own_video(video, labelled, seed=1, frames=12):
+    video.parent.mkdir(parents=True, exist_ok=True)
+    heads = write_clip(Plaza(seed, SIZE, walkers=20), video, frames, rate=5)
+    rows = [f"{index},{x},{y}" for index in labelled for x, y in heads[index].tolist()]
+    video.with_suffix(".csv").write_text("\n".join(["frame,x,y", *rows]))
+    return heads
+
+
+def general(root):
+    shanghaitech(root / "ShanghaiTech", "part_A", stills=122)
+    shanghaitech(root / "ShanghaiTech", "part_B", stills=18)
+    beijing_brt(root / "Beijing-BRT-dataset", stills=18)
+    ucf_cc_50(root / "ucf_cc_50")
+    for name in ("002", "004"):
+        own_video(root / f"ucsd/clips/{name}.avi", range(12), seed=int(name))
+    save(root / "ucsd/clips/roi.png", 255 * right_half())
+    (root / "voc/Annotations").mkdir(parents=True)
+    for number, thing in enumerate(["cat", "person", "bus", "sofa"]):
+        save(root / f"voc/JPEGImages/{number}.jpg", Plaza(number + 1, SIZE, walkers=0).picture(0))
+        labels = f"<annotation><object><name>{thing}</name></object></annotation>"
+        (root / f"voc/Annotations/{number}.xml").write_text(labels)

@@ -1,0 +1,96 @@
+import numpy as np
+import pytest
+import torch
+from torch import nn
+
+from mopn.counting.pipeline import count_frames
+from mopn.model.engine import OpenVinoEngine
+from mopn.model.file import ModelFile
+from mopn.model.preprocessing import Preprocessing, Sizing
+from mopn.training.architectures import FAST, PAPER
+from mopn.training.export import export, export_graphs, restore
+from mopn.training.fusion import GatedFusion
+from mopn.training.network import MOPN
+from mopn.training.torch_engine import TorchEngine
+from mopn.video.frame import Frame
+
+
+def assert_same_over_a_sequence(plaza, network, model):
+    frames = [Frame.of(plaza.picture(5 + index / 5), index) for index in range(5)]
+    exported = count_frames(frames, OpenVinoEngine(model))
+    original = count_frames(frames, TorchEngine(network, model.preprocessing))
+    for (_, ours), (_, theirs) in zip(exported, original, strict=True):
+        assert (ours.flow is None) == (ours.frame == 0)
+        np.testing.assert_allclose(ours.density, theirs.density, atol=1e-3 * theirs.density.max())
+        assert ours.count == pytest.approx(theirs.count, rel=1e-3)
+    return ours
+
+
+def test_the_default_model_matches_its_torch_network(plaza):
+    model = ModelFile.read()
+    assert_same_over_a_sequence(plaza, restore(model), model)
+
+
+@pytest.mark.parametrize("design", [FAST, PAPER], ids=lambda design: design.name)
+def test_a_fresh_export_matches_torch_warping_included(plaza, tmp_path, design):
+    torch.manual_seed(0)
+    network = restore(ModelFile.read()) if design is FAST else MOPN(design)
+    for weight in network.motion.fusions.parameters():
+        weight.data += 0.05 * torch.randn_like(weight)
+    network.motion.decoder.head.weight.data *= 1 if design is FAST else 100
+    preprocessing = Preprocessing(
+        sizing=Sizing(min_pixels=1, max_pixels=224 * 160),
+        level_strides=design.level_strides,
+        flow_strides=design.flow_strides,
+    )
+    card = ModelFile.read().card.model_copy(update={"preset": design.name})
+    export(network, export_graphs(design), preprocessing, card).write(tmp_path / "a.mopn")
+    model = ModelFile.read(tmp_path / "a.mopn")
+    last = assert_same_over_a_sequence(plaza, network, model)
+    assert not any(b".py" in graph for graph in model.graphs)
+    # The match means something only if the warp shows in the result.
+    frames = [Frame.of(plaza.picture(5 + index / 5), index) for index in range(5)]
+    unwarped = count_frames(
+        frames, OpenVinoEngine(model), lambda _: lambda now, _: np.zeros((*now.shape, 2), "f4")
+    )
+    assert np.abs(list(unwarped)[-1][1].density - last.density).max() > 3e-3 * last.density.max()
+
+
+def test_the_paper_preset_has_the_papers_layers():
+    network = MOPN(PAPER)
+    layers = [
+        each
+        for each in network.baseline.modules()
+        if isinstance(each, nn.Conv2d | nn.ConvTranspose2d)
+    ]
+    names = [f"{'T' * isinstance(each, nn.ConvTranspose2d)}{each.out_channels}" for each in layers]
+    assert " ".join(names) == "512 512 512 T256 256 256 T128 128 128 T64 32 32 1"
+    assert not any(isinstance(each, nn.ReLU | nn.BatchNorm2d) for each in network.modules())
+    weights = [*network.extractor.parameters(), *network.baseline.parameters()]
+    assert sum(weight.numel() for weight in weights) == pytest.approx(17.8e6, rel=0.005)
+    density, *maps = network.baseline(
+        network.extractor(torch.zeros(1, 32, 48, 3, dtype=torch.uint8))
+    )
+    assert [each.shape[2:] for each in (*maps, density)] == [(4, 6), (8, 12), (16, 24), (32, 48)]
+
+
+def test_the_papers_motion_decoder_starts_as_the_baseline():
+    torch.manual_seed(0)
+    network = MOPN(PAPER)
+    network.baseline.head.weight.data *= 50
+    network.start_motion_decoder()
+    features = [torch.rand(1, 512, 4, 4)]
+    density, *maps = network.baseline(features)
+    motion = [torch.rand(1, 3, *each.shape[2:]) for each in maps]
+    again, *carried = network.motion(features, [torch.rand_like(each) for each in maps], motion)
+    torch.testing.assert_close([again, *carried], [density, *maps], atol=1e-4, rtol=1e-3)
+
+
+def test_gated_maps_stay_between_the_present_and_the_past():
+    torch.manual_seed(0)
+    fusion = GatedFusion(8)
+    nn.init.normal_(fusion.gate.weight, std=5)
+    current, warped = torch.rand(2, 1, 8, 6, 6)
+    fused = fusion(current, warped, torch.rand(1, 1, 6, 6))
+    assert ((fused - current) * (fused - warped) <= 1e-6).all()
+    assert not torch.allclose(fused, current)

@@ -1,0 +1,67 @@
+import shutil
+from fractions import Fraction
+
+import numpy as np
+import pytest
+from footage import decode, encode, save
+from playwright.sync_api import sync_playwright
+
+from mopn.outputs.overlay import draw_heat
+from mopn.video.frame import resize
+
+
+def test_heat_is_on_the_heads_and_nowhere_else(cli, clip, plaza, tmp_path):
+    cli("count", clip, "--video", tmp_path / "o.mp4")
+    change = np.abs(decode(tmp_path / "o.mp4")[10][1].astype(int) - plaza.picture(1)).mean(axis=2)
+    x, y = plaza.heads(1).astype(int).T
+    assert np.median(change[y, x]) > 40
+    assert np.median(change) < 4
+    assert change[-10, 150] > 40  # the banner
+
+
+def test_a_colour_means_the_same_in_every_frame():
+    picture, density = np.zeros((64, 64, 3), np.uint8), np.zeros((16, 16), np.float32)
+    density[2:5, 2:5] = 0.05
+    calm = draw_heat(picture, density, 16**2)
+    density[12, 12] = 9
+    assert calm[12, 12].any()
+    assert (draw_heat(picture, density, 16**2)[:32] == calm[:32]).all()
+
+
+@pytest.mark.parametrize(
+    ("timing", "times"),
+    [
+        ({"times": [0, 0.04, 0.5, 1.7]}, [0, 0.04, 0.5, 1.7]),
+        ({"rate": Fraction(30000, 1001)}, [0, 0.03337, 0.06673, 0.1001]),
+    ],
+)
+def test_the_overlay_keeps_the_sources_times(cli, plaza, tmp_path, timing, times):
+    cli(
+        "count",
+        encode(tmp_path / "a.mp4", [plaza.picture(0)] * 4, **timing),
+        "--video",
+        tmp_path / "o.mp4",
+    )
+    assert [time for time, _ in decode(tmp_path / "o.mp4")] == pytest.approx(times, abs=1e-4)
+
+
+@pytest.mark.parametrize("first", [(801, 601), (9, 2000), (2000, 9)])
+def test_odd_and_mixed_sizes_share_one_video(cli, plaza, tmp_path, first):
+    for number, size in enumerate([first, (300, 500), (2500, 700), (1, 900)]):
+        save(tmp_path / "stills" / f"{number}.png", resize(plaza.picture(5), size))
+    assert cli("count", tmp_path / "stills", "--video", tmp_path / "o.mp4").status == 0
+    assert [time for time, _ in decode(tmp_path / "o.mp4")] == [0, 0.5, 1, 1.5]
+
+
+@pytest.mark.skipif(
+    not shutil.which("chromium"), reason="needs a browser: apt-get install chromium"
+)
+def test_a_browser_plays_it_to_the_end(cli, clip, tmp_path):
+    cli("count", clip, "--video", tmp_path / "o.mp4")
+    (tmp_path / "page.html").write_text('<video src="o.mp4" muted autoplay></video>')
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        page.goto((tmp_path / "page.html").as_uri())
+        page.wait_for_function("document.querySelector('video').ended")
+        played = page.eval_on_selector("video", "v => [v.videoWidth, v.videoHeight, v.duration]")
+    assert played == [640, 480, pytest.approx(2)]

@@ -1,0 +1,55 @@
+"""The default model and the loaders, on footage that other people recorded and labelled."""
+
+import numpy as np
+
+from mopn.arrays import size_of, within
+from mopn.labels import datasets
+from mopn.labels.clips import frame_count, frames_seen, inside
+from mopn.labels.layout import matlab_points, read_matlab
+from mopn.model.file import ModelFile
+
+
+def people(clips):
+    return np.array([len(heads) for clip in clips for heads in clip.heads.values()])
+
+
+def test_counts_rise_and_fall_with_the_crowd_in_pets(counter, real_data):
+    frames = np.loadtxt(real_data / "pets2009/S2L2.gt.txt", delimiter=",", usecols=0).astype(int)
+    truth = np.bincount(frames - 1)
+    counts = np.array([result.count for result in counter.stream(real_data / "pets2009/S2L2.mp4")])
+    assert np.corrcoef(counts, truth)[0, 1] >= 0.8
+    assert np.abs(counts - truth).mean() <= 0.3 * truth.mean()
+
+
+def test_counts_follow_mall_which_the_model_never_saw(counter, real_data):
+    mall = datasets.mall(real_data / "mall")
+    assert (frame_count(mall.train), frame_count(mall.test)) == (800, 1200)
+    assert people([*mall.train, *mall.test]).sum() == 62_315
+    assert frames_seen(ModelFile.read().card, [*mall.train, *mall.test]) == 0
+    results = list(zip(counter.stream(real_data / "mall/frames"), people(mall.train), strict=False))
+    counts, truth = np.array([(result.count, true) for result, true in results]).T
+    assert np.corrcoef(counts, truth)[0, 1] >= 0.8
+    assert np.abs(counts - truth).mean() < 4.9
+    assert all(result.flow is not None for result, _ in results[1:])
+
+
+def test_unrelated_photographs_are_each_counted_alone(counter, real_data):
+    results = list(counter.stream(real_data / "ucf_cc_50"))
+    assert [result.flow for result in results] == [None] * 50
+
+
+def test_ucsd_labels_give_the_counts_that_its_makers_published(real_data):
+    folder = real_data / "ucsd/original/vidf-cvpr"
+    roi = read_matlab(folder / "vidf1_33_roi_mainwalkway.mat", "roi", "mask")
+    frames = read_matlab(folder / "vidf1_33_000_frame_full.mat", "fgt", "frame")
+    ours = [len(inside(within(matlab_points(each["loc"]), size_of(roi)), roi)) for each in frames]
+    assert (
+        ours
+        == sum(read_matlab(folder / "vidf1_33_000_count_roi_mainwalkway.mat", "count")).tolist()
+    )
+
+
+def test_the_card_knows_which_ucsd_clips_and_ucf_images_it_saw(real_data):
+    card, ucsd = ModelFile.read().card, datasets.ucsd(real_data / "ucsd/clips")
+    assert (frames_seen(card, ucsd.train), frames_seen(card, ucsd.test)) == (400, 0)
+    assert frames_seen(card, datasets.ucf_cc_50(real_data / "ucf_cc_50", 3).test) == 10
