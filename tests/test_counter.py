@@ -63,8 +63,8 @@ def test_the_trained_models_output_depends_on_the_flow(plaza):
     )
     frames = [Frame.of(scene[:, left : left + 640].copy()) for left in (0, 8)]
     first, second = observe(frames, engine.preprocessing, dis)
-    _, maps = engine.decode(engine.extract(first.picture), None, None)
-    features = engine.extract(second.picture)
+    _, maps = engine.decode(engine.extract(first.picture)(), None, None)
+    features = engine.extract(second.picture)()
     alone, _ = engine.decode(features, None, None)
 
     def distance_with(flow_factor):

@@ -37,7 +37,8 @@ def test_a_fresh_export_matches_torch_warping_included(plaza, tmp_path, design):
     network = restore(ModelFile.read()) if design is FAST else MOPN(design)
     for weight in network.motion.fusions.parameters():
         weight.data += 0.05 * torch.randn_like(weight)
-    network.motion.decoder.head.weight.data *= 1 if design is FAST else 100
+    if design is PAPER:  # untrained, it would give every cell nearly the same density
+        network.motion.decoder.head.weight.data *= 100
     preprocessing = Preprocessing(
         sizing=Sizing(min_pixels=1, max_pixels=224 * 160),
         level_strides=design.level_strides,

@@ -171,13 +171,12 @@ def test_training_from_imagenet_learns(cli, mall, tmp_path):
     outcome = cli(*training(mall, tmp_path / "a.mopn", "--start", "imagenet", "--epochs", 60))
     if "cannot download" in outcome.err:
         pytest.skip("needs huggingface.co, for ImageNet weights")
-    errors = [
-        float(line.split("MAE ")[1].split(",")[0])
-        for line in outcome.err.splitlines()
-        if ", step" in line
-    ]
+    command = ["evaluate", mall.root, "--dataset", "mall", "--model", tmp_path / "a.mopn", "--json"]
+    # No even spread of people does this well: it has learned where they are.
+    assert json.loads(cli(*command).out)["game2"] < 0.75 * np.mean(
+        [len(each) for each in mall.heads[10:]]
+    )
     card = ModelFile.read(tmp_path / "a.mopn").card
-    assert card.validation["mae"] < errors[0] / 2
     assert [credit.name for credit in card.data] == ["Mall"]
 
 

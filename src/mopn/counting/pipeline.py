@@ -1,6 +1,6 @@
 """The one path from frames to results."""
 
-from collections.abc import Generator, Iterable
+from collections.abc import Callable, Generator, Iterable
 from contextlib import closing
 from typing import Any, Protocol
 
@@ -20,7 +20,8 @@ class Engine(Protocol):
 
     preprocessing: Preprocessing
 
-    def extract(self, picture: Picture) -> Any: ...
+    def extract(self, picture: Picture) -> Callable[[], Any]:
+        """May start work in the background. What it returns waits for the features."""
 
     def decode(self, features: Any, previous: Any, motion: list[Map] | None) -> tuple[Map, Any]:
         """The density, and the next frame's `previous`. Without `motion`, the baseline decodes."""
@@ -29,12 +30,13 @@ class Engine(Protocol):
 def count_frames(
     frames: Iterable[Frame], engine: Engine, flow: FlowMethod = dis
 ) -> Generator[tuple[Frame, Result], None, None]:
-    """Count in order, looking only at the past. Decoding and flow run ahead in another thread."""
+    """Count in order, looking only at the past. Decoding, flow and the extractor run ahead."""
     observations = observe(frames, engine.preprocessing, flow)
+    extracting = ((seen, engine.extract(seen.picture)) for seen in observations)
     maps = None
-    with closing(prefetch(observations, FRAMES_AHEAD)) as ahead:
-        for seen in ahead:
-            density, maps = engine.decode(engine.extract(seen.picture), maps, seen.motion)
+    with closing(prefetch(extracting, FRAMES_AHEAD)) as ahead:
+        for seen, features in ahead:
+            density, maps = engine.decode(features(), maps, seen.motion)
             frame, count = seen.frame, float(density.sum(dtype=float))
             yield (
                 frame,

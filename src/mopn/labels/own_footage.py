@@ -11,10 +11,9 @@ from mopn.labels.clips import Clip, Dataset, as_points
 from mopn.labels.labels_csv import Row, read_rows
 from mopn.labels.layout import find
 from mopn.model.card import Credit
-from mopn.model.preprocessing import Sizing
+from mopn.model.preprocessing import REAL_TIME
 from mopn.video.source import Source, open_source
 
-SIZING = Sizing(min_pixels=640 * 480, max_pixels=1024 * 768)
 EDGE_SLACK = 0.02  # of the picture's size: a head at the edge is often marked just beyond it
 
 
@@ -96,4 +95,4 @@ def own_footage(root: Path, labels: Path | None = None) -> Dataset:
     else:
         train = test = labelled_clips(root)
     credit = Credit(name="The trainer's own footage", makers="Not recorded", terms="Not recorded")
-    return Dataset(credit, train, test, SIZING, sigma=None)
+    return Dataset(credit, train, test, REAL_TIME, sigma=None)

@@ -1,13 +1,11 @@
 """Running a model file with OpenVINO."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
-from threading import local
 
 os.environ["OPENVINO_TELEMETRY_OPTOUT"] = "1"  # without it, importing OpenVINO sends usage data
 
-import numpy as np
 import openvino as ov
 from openvino import opset13
 
@@ -16,7 +14,7 @@ from mopn.errors import MopnError
 from mopn.model.file import ModelFile
 
 SETTINGS = {
-    "PERFORMANCE_HINT": "LATENCY",
+    "NUM_STREAMS": 2,  # two frames on half the cores each beat one frame on all of them
     "INFERENCE_PRECISION_HINT": "f32",  # bf16's eight bits cannot place a sub-cell warp
     "ENABLE_CPU_PINNING": False,  # pinned threads stall whenever the decoder takes their core
 }
@@ -36,12 +34,23 @@ class _Graph:
             self._compiled = core.compile_model(graph, "CPU", SETTINGS)
         except RuntimeError as error:
             raise MopnError("cannot run the model: OpenVINO does not accept its graph") from error
-        self._thread = local()
+        self._idle: list[ov.InferRequest] = []
 
-    def __call__(self, inputs: Sequence[Map]) -> list[Map]:
-        if not hasattr(self._thread, "request"):
-            self._thread.request = self._compiled.create_infer_request()
-        return list(self._thread.request.infer(list(inputs), share_inputs=True).values())
+    def start(self, inputs: Sequence[Map]) -> Callable[[], list[Map]]:
+        """Runs in the background. Call what it returns, once, for the outputs."""
+        try:
+            request = self._idle.pop()
+        except IndexError:
+            request = self._compiled.create_infer_request()
+        request.start_async(list(inputs), share_inputs=True)
+
+        def finish() -> list[Map]:
+            request.wait()
+            outputs = [tensor.data.copy() for tensor in request.output_tensors]
+            self._idle.append(request)
+            return outputs
+
+        return finish
 
 
 class OpenVinoEngine:
@@ -58,17 +67,15 @@ class OpenVinoEngine:
         """Compiled late, because a still never needs it."""
         return _Graph(self._model.graphs.motion, self._model.weights)
 
-    def extract(self, picture: Picture) -> list[Map]:
-        return self._extractor([picture[None]])
+    def extract(self, picture: Picture) -> Callable[[], list[Map]]:
+        return self._extractor.start([picture[None]])
 
     def decode(
         self, features: list[Map], previous: list[Map], motion: list[Map] | None
     ) -> tuple[Map, list[Map]]:
         if motion is None:
-            density, *maps = self._baseline(features)
+            density, *maps = self._baseline.start(features)()
         else:
-            density, *maps = self._motion(
-                [*features, *previous, *(level[None] for level in motion)]
-            )
-        # OpenVINO's softplus is an approximation, which dips a hair below zero.
-        return np.maximum(density[0, 0], 0), maps
+            levels = [level[None] for level in motion]
+            density, *maps = self._motion.start([*features, *previous, *levels])()
+        return density[0, 0], maps

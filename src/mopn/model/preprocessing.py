@@ -24,6 +24,10 @@ class Sizing(BaseModel, frozen=True):
         )
 
 
+# For footage of any origin. The upper limit keeps two cores at video rate.
+REAL_TIME = Sizing(min_pixels=640 * 480, max_pixels=832 * 480)
+
+
 class Preprocessing(BaseModel, frozen=True):
     """Levels are listed coarsest first."""
 

@@ -84,6 +84,8 @@ class Ablation:
         *single_frame, motion = preset.stages
         shared = replace(self.plan, seed=seed, preset=replace(preset, stages=tuple(single_frame)))
         network = self.start.network(shared)
+        # A starting model's fusion layers already suit one of the arms.
+        network.motion.fusions = MOPN(preset.architecture).motion.fusions
         weights = self._train(network, shared, "shared").weights
         weights = {name: value.clone() for name, value in weights.items()}
         for arm in (BASELINE, *FLOW_LEVELS):

@@ -14,6 +14,7 @@ from mopn.training.fusion import warp
 
 # An untrained network says "about 30 people in 640x480", so that learning starts near the truth.
 START_PEOPLE_PER_PIXEL = 1e-4
+SOFTPLUS_TAIL = -6.0
 
 Fuse = Callable[[int, Tensor], Tensor]
 
@@ -30,6 +31,15 @@ def _convolutions(design: Architecture, widths: Sequence[int]) -> list[nn.Module
         layers.append(nn.Conv2d(before, after, 3, padding=1, bias=not design.batch_norm))
         layers += _activated(design, after)
     return layers
+
+
+def _positive(logits: Tensor) -> Tensor:
+    """Softplus, with its tail written as the exponential that it tends to.
+
+    OpenVINO's softplus is off by 1e-6, even to below zero, and over a whole map that adds up.
+    """
+    tail = logits.clamp(max=SOFTPLUS_TAIL).exp()
+    return torch.where(logits < SOFTPLUS_TAIL, tail, nn.functional.softplus(logits))
 
 
 class UpStage(nn.Module):
@@ -80,8 +90,7 @@ class Decoder(nn.Module):
         for level, stage in enumerate(self.stages):
             maps.append(level_map)
             level_map = stage(fuse(level, level_map) if fuse else level_map, features[level + 1 :])
-        # Softplus, because a density is never negative.
-        return [nn.functional.softplus(self.head(level_map).float()), *maps]
+        return [_positive(self.head(level_map).float()), *maps]
 
 
 class MotionDecoder(nn.Module):

@@ -84,7 +84,7 @@ PRESETS = {
                 0.14,
                 1e-4,
                 0,
-                Crops(256, 3, length=5),
+                Crops(192, 2, length=5),
                 flicker_weight=0.5,
                 fusion_boost=30,
             ),

@@ -1,5 +1,8 @@
 """Counting with the torch network, as validation does."""
 
+from collections.abc import Callable
+from functools import partial
+
 import torch
 from torch import Tensor
 
@@ -17,9 +20,9 @@ class TorchEngine:
     def _batch_of_one(self, array: Map) -> Tensor:
         return torch.tensor(array, device=self._network.extractor.mean.device)[None]
 
-    @torch.no_grad()
-    def extract(self, picture: Picture) -> list[Tensor]:
-        return self._network.extractor(self._batch_of_one(picture))
+    def extract(self, picture: Picture) -> Callable[[], list[Tensor]]:
+        """Waits to be asked: torch already uses every core for one frame."""
+        return partial(torch.no_grad()(self._network.extractor), self._batch_of_one(picture))
 
     @torch.no_grad()
     def decode(

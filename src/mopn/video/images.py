@@ -13,9 +13,8 @@ from mopn.arrays import Picture
 from mopn.errors import IncompleteError, MopnError
 from mopn.video.frame import Frame
 
-IMAGE_SUFFIXES = frozenset(
-    [".jpg", ".jpeg", ".jfif", ".png", ".bmp", ".webp", ".avif", ".tif", ".tiff", ".pgm", ".ppm"]
-)
+IMAGE_SUFFIXES = {".jpg", ".jpeg", ".jfif", ".png", ".bmp", ".webp", ".avif", ".tif", ".tiff"}
+IMAGE_SUFFIXES |= {".pgm", ".ppm", ".heic", ".heif"}  # HEIC is refused aloud, not passed over
 
 
 def to_picture(image: Image.Image) -> Picture:
@@ -35,7 +34,7 @@ def read_image(file: Path | IO[bytes]) -> Picture:
         with Image.open(file) as image:
             return to_picture(image)
     except UnidentifiedImageError as error:
-        raise MopnError(f"cannot read {file}: it is not an image") from error
+        raise MopnError(f"cannot read {file}: it is not an image in a supported format") from error
     except (OSError, SyntaxError, ValueError, Image.DecompressionBombError) as error:
         cause = getattr(error, "strerror", None) or error
         raise MopnError(f"cannot read {file}: {cause}") from error

@@ -11,7 +11,7 @@ from mopn.labels import datasets
 from mopn.labels.clips import Clip, Dataset
 from mopn.labels.layout import find
 from mopn.model.card import Credit
-from mopn.model.preprocessing import Sizing
+from mopn.model.preprocessing import REAL_TIME
 from mopn.training.data.cutouts import cut_out_people
 from mopn.training.data.material import Material
 from mopn.training.data.pasting import Pasted
@@ -23,7 +23,6 @@ VOC = Credit(
     terms="Flickr's terms apply to the photographs",
 )
 RENDERED = Credit(name="Rendered scenes", makers="mopn", terms="Apache-2.0")
-SIZING = Sizing(min_pixels=640 * 480, max_pixels=1024 * 768)
 STRETCH = 1.25
 VALIDATION_STILLS = 16  # from each of two sets
 ALSO_A_TEST_IMAGE = "IMG_121.jpg"  # ShanghaiTech A's training image 121 is its test image 98
@@ -80,7 +79,7 @@ def general_material(root: Path) -> Material:
     ]
     train = [*street, *throng, *station, *throng_of_thousands, *walkway.train, *empty]
     return Material(
-        dataset=Dataset(RENDERED, train, [], SIZING, sigma=None),
+        dataset=Dataset(RENDERED, train, [], REAL_TIME, sigma=None),
         credits=[*(dataset.credit for dataset in sets), VOC, RENDERED],
         train=train,
         validation=validation,
