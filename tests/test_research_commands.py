@@ -65,6 +65,19 @@ def test_training_writes_a_model_with_its_card_and_its_curves(trained):
     assert not same_weights(trained, None)
 
 
+def test_the_motion_decoder_keeps_the_baselines_mean_count(cli, tmp_path):
+    mall = SimpleNamespace(root=tmp_path, heads=layouts.mall(tmp_path, frames=150))
+    assert cli(*training(mall, tmp_path / "a.mopn", "--epochs", 2)).status == 0
+    (validation := tmp_path / "validation").mkdir()
+    for path in sorted((tmp_path / "frames").iterdir())[54:60]:
+        (validation / path.name).symlink_to(path)
+    counter = mopn.Counter(tmp_path / "a.mopn")
+    together = [result.count for result in counter.stream(validation)]
+    alone = [counter.count(path).count for path in sorted(validation.iterdir())]
+    assert together != alone
+    assert np.mean(together) == pytest.approx(np.mean(alone), rel=0.015)
+
+
 def test_a_seed_reproduces_a_run_and_another_seed_does_not(cli, mall, trained, tmp_path):
     for seed in (0, 1):
         outcome = cli(*training(mall, tmp_path / f"{seed}.mopn", "--epochs", 5, "--seed", seed))

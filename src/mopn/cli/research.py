@@ -100,7 +100,7 @@ class RecipeOptions:
         from mopn.training.data.general import general_material
         from mopn.training.data.material import Material
         from mopn.training.plan import Plan
-        from mopn.training.presets import PRESETS
+        from mopn.training.presets import GENERAL, PRESETS
         from mopn.training.train import IMAGENET, Start
 
         preset, wish = PRESETS[self.preset], self.start
@@ -112,13 +112,16 @@ class RecipeOptions:
             dataset = data.load(root)
             material = Material.of(replace(dataset, sizing=dataset.sizing.times(self.scale)))
         elif self.preset == "fast" and self.scale == 1:
-            material, wish = general_material(root), wish or IMAGENET
+            preset, material, wish = GENERAL, general_material(root), wish or IMAGENET
         else:
             raise UsageError("the general mix takes only the fast preset, and no --scale")
         usual = preset.sigma or material.dataset.sigma
         sigma = usual if self.sigma is None else None if self.sigma == "adaptive" else self.sigma
         plan = Plan(preset, material, sigma, minutes, self.epochs, seed, data.flow_method())
-        return plan, Start.choose(wish, plan)
+        start = Start.choose(wish, plan)
+        if start.model and preset.warm_rate:
+            plan = replace(plan, preset=preset.with_stage(0, rate=preset.warm_rate))
+        return plan, start
 
 
 @contextmanager

@@ -18,6 +18,7 @@ class Checkpoint:
     step: int = 0  # within the stage
     seconds: float = 0.0  # spent on the whole run
     stage_began: float = 0.0  # `seconds` when the stage did
+    level: float = 0.0  # the mean count on the validation frames when the stage began
     weights: dict[str, Tensor] = field(default_factory=dict)
     optimizer: dict[str, Any] = field(default_factory=dict)
     carried: list[Tensor] = field(default_factory=list)
@@ -28,7 +29,7 @@ class Checkpoint:
     steps: dict[str, int] = field(default_factory=dict)  # by finished stage
 
     def finish_stage(self, name: str, seconds: float) -> None:
-        self.steps[name] = self.step
+        self.steps[name], self.level = self.step, self.chosen["level"]
         self.stage, self.step, self.stage_began = self.stage + 1, 0, seconds
         self.optimizer, self.carried, self.best_weights = {}, [], {}
 

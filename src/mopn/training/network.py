@@ -85,6 +85,11 @@ class Decoder(nn.Module):
             if isinstance(layer, nn.Conv2d | nn.ConvTranspose2d):
                 nn.init.kaiming_normal_(layer.weight, a=0.25)
 
+    def scale_density(self, factor: float) -> None:
+        """Nearly exact: at the densities of real cells, softplus is close to an exponential."""
+        assert self.head.bias is not None
+        self.head.bias.data += math.log(factor)
+
     def forward(self, features: list[Tensor], fuse: Fuse | None = None) -> list[Tensor]:
         level_map, maps = self.entry(features[0]), []
         for level, stage in enumerate(self.stages):

@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 from torch import Tensor
 
@@ -32,6 +33,7 @@ class Stage:
     crops: Crops | None = None  # None takes whole frames in order, two at a time
     learns_norms: bool = False  # batch norm follows the batches, instead of being frozen
     keeps_best: bool = True  # ends on the weights that validated best, instead of the last
+    keeps_level: bool = False  # ends with the mean count that it began with
     flicker_weight: float = 0.0
     fusion_boost: float = 1.0  # the new fusion layers learn this much faster than the copied ones
     steps: int | None = None  # a fixed length, instead of a share
@@ -60,6 +62,12 @@ class Preset:
     weight_decay: float = 0.0
     max_gradient: float | None = None
     mixed_precision: bool = False  # bf16, where the hardware has it
+    warm_rate: float | None = None  # the first stage's rate, when a trained model is the start
+
+    def with_stage(self, number: int, **changes: Any) -> "Preset":
+        stages = list(self.stages)
+        stages[number] = replace(stages[number], **changes)
+        return replace(self, stages=tuple(stages))
 
 
 PRESETS = {
@@ -84,8 +92,10 @@ PRESETS = {
                 0.14,
                 1e-4,
                 0,
-                Crops(192, 2, length=5),
-                flicker_weight=0.5,
+                Crops(256, 1, length=8),
+                keeps_best=False,
+                keeps_level=True,
+                flicker_weight=2,
                 fusion_boost=30,
             ),
         ),
@@ -96,6 +106,7 @@ PRESETS = {
         weight_decay=0.02,
         max_gradient=100.0,
         mixed_precision=True,
+        warm_rate=6e-4,
     ),
     "paper": Preset(
         PAPER,
@@ -109,3 +120,9 @@ PRESETS = {
         masks_roi=True,
     ),
 }
+
+# The general mix validates on stills, which cannot show a drift in the motion decoder's level, and
+# a strong flicker term pulls that level down.
+GENERAL = PRESETS["fast"].with_stage(
+    -1, crops=Crops(192, 2, length=5), keeps_level=False, flicker_weight=0.5
+)

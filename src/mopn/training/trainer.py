@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 import torch
@@ -13,7 +14,7 @@ from accelerate import Accelerator
 from accelerate.utils import send_to_device
 
 from mopn.errors import MopnError
-from mopn.labels.scores import Scores
+from mopn.labels.scores import Comparison, Scores
 from mopn.labels.scoring import compare
 from mopn.training.checkpoint import Checkpoint
 from mopn.training.data.store import FrameStore
@@ -28,6 +29,10 @@ SAVE_EVERY_SECONDS = 20
 
 # The stage's name, how much of it is done, and the validation that has just been made, if any.
 Report = Callable[[str, float, dict[str, Any] | None], None]
+
+
+def _mean_count(comparisons: list[Comparison]) -> float:
+    return fmean(each.predicted.sum() for each in comparisons)
 
 
 @dataclass
@@ -54,7 +59,7 @@ class Trainer:
             self.network.load_state_dict(state.weights)
         else:
             self._validate(stages[0])  # where the curves start, and how long a validation takes
-            state.stage_began = self._elapsed()
+            state.stage_began, state.level = self._elapsed(), state.history[-1]["level"]
         while state.stage < len(stages):
             stage = stages[state.stage]
             self._run_stage(stage)
@@ -82,7 +87,7 @@ class Trainer:
             optimizer.load_state_dict(state.optimizer)
         shared = accelerator.prepare_model(objective)
         bf16 = preset.mixed_precision and has_bf16(accelerator.device)
-        schedule = self._schedule(self.plan.steps(state.stage, steps_per_epoch))
+        schedule = self._schedule(stage, self.plan.steps(state.stage, steps_per_epoch))
         for done, batch in zip(
             schedule, loaded_ahead(batches.batch, state.step, accelerator), strict=False
         ):
@@ -107,15 +112,18 @@ class Trainer:
             if time.monotonic() - self._saved > SAVE_EVERY_SECONDS:
                 state.optimizer, state.carried = optimizer.state_dict(), objective.carried
                 self._save()
+        if stage.keeps_level:
+            self._restore_level(stage)
         self._validate(stage, 1)
         accelerator.free_memory()
 
-    def _schedule(self, steps: float) -> Iterator[float]:
+    def _schedule(self, stage: Stage, steps: float) -> Iterator[float]:
         """How much of the stage is done, before each of its steps. There is at least one."""
         state = self.state
         allowed = self.plan.seconds(state.stage, state.stage_began)
+        closing_passes = 2 if stage.keeps_level else 1
         while True:
-            usable = max(allowed - self._validation_seconds, 1e-3)
+            usable = max(allowed - closing_passes * self._validation_seconds, 1e-3)
             done = max(state.step / steps, (self._elapsed() - state.stage_began) / usable)
             # Processes have their own clocks, and must agree on the rate and the last step.
             done = (
@@ -127,18 +135,23 @@ class Trainer:
                 return
             yield min(done, 1)
 
+    def _compare(self, *, motion: bool) -> list[Comparison]:
+        material = self.plan.material
+        engine = TorchEngine(self.network, self.plan.preprocessing, baseline_only=not motion)
+        return list(compare(engine, material.validation, material.dataset, self.plan.flow))
+
+    def _restore_level(self, stage: Stage) -> None:
+        """Learning steadiness on crops shifts whole frames' counts by a few percent. Undo that."""
+        decoder = self.network.motion.decoder if stage.motion else self.network.baseline
+        level = _mean_count(self._compare(motion=stage.motion))
+        decoder.scale_density((self.state.level + 1) / (level + 1))  # the 1 is for empty scenes
+
     def _validate(self, stage: Stage, done: float = 0) -> None:
-        state, material, began = self.state, self.plan.material, time.monotonic()
-        engine = TorchEngine(self.network, self.plan.preprocessing, baseline_only=not stage.motion)
-        scores = Scores.of(
-            list(compare(engine, material.validation, material.dataset, self.plan.flow))
-        )
-        validation = {
-            "stage": stage.name,
-            "step": state.step,
-            "badness": scores.badness,
-            **asdict(scores),
-        }
+        state, began = self.state, time.monotonic()
+        comparisons = self._compare(motion=stage.motion and state.step > 0)
+        scores = Scores.of(comparisons)
+        validation = {"stage": stage.name, "step": state.step, "badness": scores.badness}
+        validation |= {"level": _mean_count(comparisons), **asdict(scores)}
         state.history.append(validation)
         rival = state.chosen if state.best_weights and stage.keeps_best else None
         if state.step and (rival is None or scores.badness <= rival["badness"]):
