@@ -118,10 +118,7 @@ class RecipeOptions:
         usual = preset.sigma or material.dataset.sigma
         sigma = usual if self.sigma is None else None if self.sigma == "adaptive" else self.sigma
         plan = Plan(preset, material, sigma, minutes, self.epochs, seed, data.flow_method())
-        start = Start.choose(wish, plan)
-        if start.model and preset.warm_rate:
-            plan = replace(plan, preset=preset.with_stage(0, rate=preset.warm_rate))
-        return plan, start
+        return plan, Start.choose(wish, plan)
 
 
 @contextmanager

@@ -62,7 +62,6 @@ class Preset:
     weight_decay: float = 0.0
     max_gradient: float | None = None
     mixed_precision: bool = False  # bf16, where the hardware has it
-    warm_rate: float | None = None  # the first stage's rate, when a trained model is the start
 
     def with_stage(self, number: int, **changes: Any) -> "Preset":
         stages = list(self.stages)
@@ -106,7 +105,6 @@ PRESETS = {
         weight_decay=0.02,
         max_gradient=100.0,
         mixed_precision=True,
-        warm_rate=6e-4,
     ),
     "paper": Preset(
         PAPER,

@@ -25,5 +25,5 @@ class Material:
             raise MopnError(
                 "training needs at least two labelled frames: one is kept for validation"
             )
-        pool = Footage(train, zoom=(0.8, 1.3), sizing=dataset.sizing, stretch=1.1)
-        return cls(dataset, [dataset.credit], train, validation, [(1, pool)], variety=0.5)
+        pool = Footage(train, zoom=(0.85, 1.2), sizing=dataset.sizing, stretch=1.1)
+        return cls(dataset, [dataset.credit], train, validation, [(1, pool)], variety=0.25)
