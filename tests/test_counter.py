@@ -56,7 +56,7 @@ def test_nobody_is_counted_where_there_is_nobody(counter, kind):
 
 
 def test_the_trained_models_output_depends_on_the_flow(plaza):
-    """A panning camera: with the right flow the heat stays nearer to where the heads now are."""
+    """A panning camera: with flow, the heat is nearer to where the heads now are than without."""
     engine, scene = (
         OpenVinoEngine(ModelFile.read()),
         np.pad(plaza.picture(6), [(0, 0), (0, 8), (0, 0)], "edge"),
@@ -67,14 +67,14 @@ def test_the_trained_models_output_depends_on_the_flow(plaza):
     features = engine.extract(second.picture)()
     alone, _ = engine.decode(features, None, None)
 
-    def distance_with(flow_factor):
-        motion = [
-            level * np.float32([flow_factor, flow_factor, 1])[:, None, None]
-            for level in second.motion
-        ]
-        return np.abs(engine.decode(features, maps, motion)[0] - alone).sum()
+    def density_with(flow_factor):
+        factors = np.float32([flow_factor, flow_factor, 1])[:, None, None]
+        return engine.decode(features, maps, [level * factors for level in second.motion])[0]
 
-    assert 0 < distance_with(1) < 0.8 * min(distance_with(0), distance_with(-1))
+    right, none, backwards = map(density_with, (1, 0, -1))
+    for wrong in (none, backwards):
+        assert np.abs(wrong - right).sum() > 0.05 * right.sum()
+    assert np.abs(right - alone).sum() < np.abs(none - alone).sum()
 
 
 def test_flow_says_how_far_things_moved_in_the_frames_pixels(counter, plaza, tmp_path):

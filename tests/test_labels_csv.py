@@ -29,6 +29,11 @@ def test_a_file_as_people_save_it_reads_as_the_clean_one(tmp_path, text):
     assert rows(tmp_path, text) == [("0", (1.5, 20)), ("3", None)]
 
 
+@pytest.mark.parametrize("x", ["1,300.25", "1.300,25", "1\xa0300,25", "1'300.25"])
+def test_a_thousands_mark_that_is_not_in_doubt_is_read(tmp_path, x):
+    assert rows(tmp_path, f"frame;x;y\n0;{x};20") == [("0", (1300.25, 20))]
+
+
 @given(st.lists(st.tuples(st.floats(0, 4000), st.floats(0, 4000)), min_size=1))
 def test_any_coordinates_read_back_exactly(tmp_path_factory, heads):
     text = "frame,x,y\n" + "".join(f"7,{x},{y}\n" for x, y in heads)

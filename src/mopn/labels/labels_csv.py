@@ -12,6 +12,8 @@ COLUMNS = ("frame", "x", "y")
 NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE)
 # 1,234 and 1.234 are a thousand or so in one country, and one and a bit in another.
 THOUSANDS_OR_DECIMAL = re.compile(r"[1-9][.,]\d{3}")
+# Beside a decimal mark, or as a space, a thousands mark is not in doubt: 1,300.25 and 1 300.
+THOUSANDS_MARK = re.compile(r"(?<=^\d)(,(?=\d{3}\.)|\.(?=\d{3},)|[\s'](?=\d{3}\b))")
 
 
 class Row(NamedTuple):
@@ -59,12 +61,13 @@ def read_rows(path: Path) -> list[Row]:
         table = list(_cells(path))
     except csv.Error as error:
         raise MopnError(f"cannot read {path}: it is not valid CSV ({error})") from error
-    numbers = [text for _, _, (_, *point) in table for text in point]
+    numbers = [THOUSANDS_MARK.sub("", text) for _, _, (_, *point) in table for text in point]
     # A mark is a decimal one if any number has it where no thousands mark could stand.
     plain = [text for text in numbers if not THOUSANDS_OR_DECIMAL.fullmatch(text)]
     decimal_marks = {mark for mark in ".," if any(mark in text for text in plain)}
 
     def number(text: str, place: str, delimiter: str) -> float:
+        text = THOUSANDS_MARK.sub("", text)
         if not NUMBER.fullmatch(text):
             raise MopnError(f"{place}: x and y must both be numbers, or both empty; found {text!r}")
         if THOUSANDS_OR_DECIMAL.fullmatch(text) and text[1] not in (
