@@ -40,11 +40,14 @@ def _can_follow(frame: Frame, before: Frame | None) -> bool:
 
 
 def observe(
-    frames: Iterable[Frame], preprocessing: Preprocessing, method: FlowMethod
+    frames: Iterable[Frame], preprocessing: Preprocessing, method: FlowMethod | None
 ) -> Iterator[Observation]:
-    pyramid, before = FlowPyramid(preprocessing, method), None
+    pyramid, before = FlowPyramid(preprocessing, method) if method else None, None
     for frame in frames:
         picture = frame.picture(preprocessing.working_size(frame.size))
+        if pyramid is None:
+            yield Observation(frame, picture)
+            continue
         levels = pyramid.advance(picture, fresh=not _can_follow(frame, before))
         before = frame
         if levels is None or likeness(levels[1]) < MIN_LIKENESS:

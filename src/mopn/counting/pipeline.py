@@ -28,9 +28,12 @@ class Engine(Protocol):
 
 
 def count_frames(
-    frames: Iterable[Frame], engine: Engine, flow: FlowMethod = dis
+    frames: Iterable[Frame], engine: Engine, flow: FlowMethod | None = dis
 ) -> Generator[tuple[Frame, Result], None, None]:
-    """Count in order, looking only at the past. Decoding, flow and the extractor run ahead."""
+    """Count in order, looking only at the past. Decoding, flow and the extractor run ahead.
+
+    Without `flow`, the baseline counts every frame alone.
+    """
     observations = observe(frames, engine.preprocessing, flow)
     extracting = ((seen, engine.extract(seen.picture)) for seen in observations)
     maps = None

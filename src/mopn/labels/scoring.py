@@ -16,7 +16,7 @@ def compare(
     engine: Engine,
     clips: Sequence[Clip],
     dataset: Dataset,
-    flow: FlowMethod = dis,
+    flow: FlowMethod | None = dis,
 ) -> Iterator[Comparison]:
     roi, masks = dataset.roi, engine.preprocessing.masks_roi
     for number, clip in enumerate(clips):

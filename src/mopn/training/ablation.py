@@ -50,13 +50,6 @@ def moving_average(comparisons: Sequence[Comparison], window: int) -> list[Compa
     return averaged
 
 
-class _BaselineOnly(OpenVinoEngine):
-    def decode(
-        self, features: list[Map], previous: list[Map], motion: list[Map] | None
-    ) -> tuple[Map, list[Map]]:
-        return super().decode(features, previous, None)
-
-
 @dataclass
 class Ablation:
     """Every run keeps its checkpoint and scores in `folder`, so a killed ablation goes on."""
@@ -122,10 +115,10 @@ class Ablation:
         model = export(
             network, self._graphs, plan.preprocessing, make_card(plan, self.start, state)
         )
-        engine = (_BaselineOnly if arm == BASELINE else OpenVinoEngine)(model)
+        engine, flow = OpenVinoEngine(model), None if arm == BASELINE else plan.flow
 
         def compared(clips: Sequence[Clip]) -> list[Comparison]:
-            return list(compare(engine, clips, plan.material.dataset, plan.flow))
+            return list(compare(engine, clips, plan.material.dataset, flow))
 
         test = compared(plan.material.dataset.test)
         yield arm, Scores.of(test)

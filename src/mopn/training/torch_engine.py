@@ -12,10 +12,9 @@ from mopn.training.network import MOPN
 
 
 class TorchEngine:
-    def __init__(self, network: MOPN, preprocessing: Preprocessing, *, baseline_only: bool = False):
+    def __init__(self, network: MOPN, preprocessing: Preprocessing):
         self.preprocessing = preprocessing
         self._network = network.eval()
-        self._baseline_only = baseline_only
 
     def _batch_of_one(self, array: Map) -> Tensor:
         return torch.tensor(array, device=self._network.extractor.mean.device)[None]
@@ -28,7 +27,7 @@ class TorchEngine:
     def decode(
         self, features: list[Tensor], previous: list[Tensor], motion: list[Map] | None
     ) -> tuple[Map, list[Tensor]]:
-        if motion is None or self._baseline_only:
+        if motion is None:
             density, *maps = self._network.baseline(features)
         else:
             levels = [self._batch_of_one(level) for level in motion]

@@ -136,9 +136,9 @@ class Trainer:
             yield min(done, 1)
 
     def _compare(self, *, motion: bool) -> list[Comparison]:
-        material = self.plan.material
-        engine = TorchEngine(self.network, self.plan.preprocessing, baseline_only=not motion)
-        return list(compare(engine, material.validation, material.dataset, self.plan.flow))
+        material, flow = self.plan.material, self.plan.flow if motion else None
+        engine = TorchEngine(self.network, self.plan.preprocessing)
+        return list(compare(engine, material.validation, material.dataset, flow))
 
     def _restore_level(self, stage: Stage) -> None:
         """Learning steadiness on crops shifts whole frames' counts by a few percent. Undo that."""
