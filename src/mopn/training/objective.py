@@ -17,6 +17,7 @@ class Objective(nn.Module):
         self.network, self.preset, self.stage = network, preset, stage
         for name, part in network.named_children():
             part.requires_grad_(name in stage.trains)
+        self._frozen = [network.get_submodule(name).requires_grad_(False) for name in stage.frozen]
         self.carried: list[Tensor] = []  # the last frame's maps, for a batch that continues
 
     def optimizer(self) -> torch.optim.Optimizer:
@@ -33,11 +34,13 @@ class Objective(nn.Module):
                 for (boost, decay), weights in groups.items()
             ],
             lr=self.stage.rate,
-            foreach=True,
+            fused=True,
         )
 
     def forward(self, batch: Batch) -> Tensor:
         self.network.train(self.stage.learns_norms)
+        for layer in self._frozen:
+            layer.eval()
         features = self.network.extractor(batch.pictures.flatten(0, 1))
         moments_and_shots, scored = batch.labelled.shape, batch.labelled.clone()
         if self.stage.motion:

@@ -12,6 +12,8 @@ from mopn.training.architectures import FAST, PAPER, Architecture
 
 WARM_UP = 0.03  # the share of a stage over which a falling rate first rises
 SINGLE_FRAME, MOTION = ("extractor", "baseline"), ("motion",)
+# MobileNet's layers down to stride 4. They take a quarter of a step's time, and change little.
+STEM = tuple(f"extractor.parts.0.{layer}" for layer in range(3))
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,7 @@ class Stage:
     share: float  # of the epochs; and, against the other stages' shares, of the minutes
     rate: float
     final_rate: float
+    frozen: tuple[str, ...] = ()  # layers within those parts that stay as they are
     crops: Crops | None = None  # None takes whole frames in order, two at a time
     learns_norms: bool = False  # batch norm follows the batches, instead of being frozen
     keeps_best: bool = True  # ends on the weights that validated best, instead of the last
@@ -79,19 +82,19 @@ PRESETS = {
                 0.72,
                 1.5e-3,
                 1e-4,
-                Crops(256, 8),
+                crops=Crops(256, 8),
                 learns_norms=True,
                 keeps_best=False,
             ),
             # Larger crops and frozen norms, because that is how the network will be run.
-            Stage("settling", SINGLE_FRAME, 0.14, 8e-5, 0, Crops(384, 4)),
+            Stage("settling", SINGLE_FRAME, 0.14, 8e-5, 0, crops=Crops(384, 4)),
             Stage(
                 "motion",
                 MOTION,
                 0.14,
                 1e-4,
                 0,
-                Crops(256, 1, length=8),
+                crops=Crops(256, 1, length=8),
                 keeps_best=False,
                 keeps_level=True,
                 flicker_weight=2,
@@ -121,6 +124,9 @@ PRESETS = {
 
 # The general mix validates on stills, which cannot show a drift in the motion decoder's level, and
 # a strong flicker term pulls that level down.
-GENERAL = PRESETS["fast"].with_stage(
-    -1, crops=Crops(192, 2, length=5), keeps_level=False, flicker_weight=0.5
+GENERAL = (
+    PRESETS["fast"]
+    .with_stage(0, share=0.83, frozen=STEM)
+    .with_stage(1, share=0.07, frozen=STEM, keeps_best=False)
+    .with_stage(2, share=0.1, crops=Crops(256, 1, length=5), keeps_level=False, flicker_weight=0.5)
 )

@@ -23,6 +23,12 @@ class Cutout:
     head: Points  # one, or none for a decoy
 
 
+def trimmed(picture: Picture, opacity: Map, head: Points) -> Cutout:
+    x, y, width, height = cv2.boundingRect(opacity)
+    box = np.s_[y : y + height, x : x + width]
+    return Cutout(picture[box].copy(), opacity[box].copy(), as_points(head - (x, y)))
+
+
 def _silhouette(window: Picture) -> Map | None:
     """GrabCut, told where the head and chest are. None unless it finds a person's shape."""
     width, height = GRID
@@ -60,9 +66,7 @@ def _cut_out(picture: Picture, heads: Points, head: Points, stature: float) -> C
     if (silhouette := _silhouette(window)) is None:
         return None
     opacity = resize(cv2.GaussianBlur(silhouette, (0, 0), 0.6), size_of(window))
-    x, y, width, height = cv2.boundingRect(opacity)
-    box = np.s_[y : y + height, x : x + width]
-    return Cutout(window[box].copy(), opacity[box], as_points(head - (left + x, top + y)))
+    return trimmed(window, opacity, head - (left, top))
 
 
 def cut_out_people(

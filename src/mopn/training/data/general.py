@@ -11,9 +11,10 @@ from mopn.labels import datasets
 from mopn.labels.clips import Clip, Dataset
 from mopn.labels.layout import find
 from mopn.model.card import Credit
-from mopn.model.preprocessing import REAL_TIME
+from mopn.model.preprocessing import REAL_TIME, Sizing
 from mopn.training.data.cutouts import cut_out_people
 from mopn.training.data.material import Material
+from mopn.training.data.outlined import CLOTHING, PENN_FUDAN, clothing_co_parsing, penn_fudan
 from mopn.training.data.pasting import Pasted
 from mopn.training.data.pools import Blanks, Clutter, Footage, Pool, RenderedScenes
 
@@ -22,8 +23,12 @@ VOC = Credit(
     makers="Everingham, Van Gool, Williams, Winn and Zisserman",
     terms="Flickr's terms apply to the photographs",
 )
+HOUSES = Credit(
+    name="Houses", makers="Ahmed and Moustafa, IJCCI 2016", terms="Free to use, with a citation"
+)
 RENDERED = Credit(name="Rendered scenes", makers="mopn", terms="Apache-2.0")
 STRETCH = 1.25
+EMPTY_SIZING = Sizing(min_pixels=500 * 375, max_pixels=640 * 480)
 VALIDATION_STILLS = 16  # from each of two sets
 ALSO_A_TEST_IMAGE = "IMG_121.jpg"  # ShanghaiTech A's training image 121 is its test image 98
 
@@ -36,6 +41,13 @@ def empty_photographs(folder: Path) -> tuple[list[Clip], list[Clip]]:
         if "person" not in {name.text for name in ElementTree.parse(labels).iterfind("object/name")}
     ]
     return [clip for number, clip in enumerate(empty) if number % 3], empty[::3]
+
+
+def empty_houses(folder: Path) -> tuple[list[Clip], list[Clip]]:
+    """Estate agents' photographs: rooms, and the fronts of houses."""
+    photographs = [Clip.still(file, []) for file in find(folder, "*/*.jpg", HOUSES.name)]
+    facades = [clip for clip in photographs if clip.files[0].stem.endswith("frontal")]
+    return [clip for clip in photographs if clip not in facades], facades
 
 
 def _torsos_to_heads(torsos: Points) -> Points:
@@ -55,32 +67,43 @@ def general_material(root: Path) -> Material:
     street, station = streets.train[:-VALIDATION_STILLS], stations.train[:-VALIDATION_STILLS]
     throng = [clip for clip in dense.train if clip.files[0].name != ALSO_A_TEST_IMAGE]
     throng_of_thousands = [*densest.train, *densest.test]
-    empty, _ = empty_photographs(root / "voc")
-    people = [*cut_out_people(street, 110, 0.45), *cut_out_people(station, 50, 0.33)]
-    footage = partial(Footage, stretch=STRETCH)
-    pools: list[tuple[float, Pool]] = [
-        (0.36, Pasted(footage(street, (0.35, 1.15)), people, chance=0.15, most=6)),
-        (0.13, Pasted(footage(throng, (0.55, 1.6)), people, chance=0.15, most=6)),
-        (0.17, Pasted(footage(station, (0.55, 1.9)), people, chance=0.15, most=6)),
-        (0.02, footage(throng_of_thousands, (0.8, 1.8))),
-        (
-            0.05,
-            Pasted(
-                footage(walkway.train, (1.6, 3.6), to_heads=_torsos_to_heads),
-                people,
-                chance=0.3,
-                most=6,
-            ),
-        ),
-        (0.11, Pasted(footage(empty, (0.6, 2.2)), people, chance=0.8, most=30)),
-        (0.11, Pasted(Clutter(footage(empty, (0.3, 1.0))), people, chance=0.6, most=16)),
-        (0.03, RenderedScenes()),
-        (0.02, Pasted(Blanks(), people, chance=0.2, most=10)),
+    everyday, _ = empty_photographs(root / "voc")
+    rooms, facades = empty_houses(root / "Houses-dataset")
+    # Repeated, so that the few everyday photographs and the outdoor ones are seen more often.
+    empty = [*everyday * 15, *facades * 3, *rooms]
+    pavement, pedestrians = penn_fudan(root / "PennFudanPed")
+    people = [
+        *cut_out_people(street, 110, 0.45),
+        *cut_out_people(station, 50, 0.33),
+        *pedestrians * 4,
+        *clothing_co_parsing(root / "clothing-co-parsing"),
     ]
-    train = [*street, *throng, *station, *throng_of_thousands, *walkway.train, *empty]
+    footage, pasted = partial(Footage, stretch=STRETCH), partial(Pasted, people=people)
+    walkers = footage(walkway.train, (1.6, 3.6), to_heads=_torsos_to_heads)
+    pools: list[tuple[float, Pool]] = [
+        (0.33, pasted(footage(street, (0.4, 1.25)), chance=0.2, most=6)),
+        (0.11, pasted(footage(throng, (0.55, 1.6)), chance=0.1, most=6)),
+        (0.10, pasted(footage(station, (0.55, 1.9)), chance=0.2, most=6)),
+        (0.01, footage(throng_of_thousands, (0.8, 1.8))),
+        (0.03, pasted(walkers, chance=0.5, most=8)),
+        (0.06, pasted(footage(pavement, (0.45, 0.9)), chance=0.5, most=8)),
+        (0.19, pasted(footage(empty, (0.6, 2), EMPTY_SIZING), chance=0.9, most=60)),
+        (0.13, pasted(Clutter(footage(empty, (0.3, 1), EMPTY_SIZING)), chance=0.7, most=36)),
+        (0.02, RenderedScenes()),
+        (0.02, pasted(Blanks(), chance=0.2, most=10)),
+    ]
+    train = [*street, *throng, *station, *throng_of_thousands, *walkway.train, *pavement]
+    train += dict.fromkeys(empty)
     return Material(
         dataset=Dataset(RENDERED, train, [], REAL_TIME, sigma=None),
-        credits=[*(dataset.credit for dataset in sets), VOC, RENDERED],
+        credits=[
+            *(dataset.credit for dataset in sets),
+            PENN_FUDAN,
+            CLOTHING,
+            VOC,
+            HOUSES,
+            RENDERED,
+        ],
         train=train,
         validation=validation,
         pools=pools,

@@ -13,32 +13,37 @@ import numpy as np
 from mopn.arrays import Points, size_of
 from mopn.labels.clips import as_points
 from mopn.training.data.cutouts import Cutout
+from mopn.training.data.decoys import scrap, street_furniture
 from mopn.training.data.pools import Pool
 from mopn.training.data.shots import Rng, Shot, View, log_uniform, placed
 from mopn.training.data.store import FrameStore
 from mopn.video.frame import resize
 
-STATURES = (32, 230)  # pixels
-DECOY_CHANCE = 0.2
+STATURES = (26, 300)  # pixels
+SCRAP_CHANCE, FURNITURE_CHANCE = 0.1, 0.25
 
 
-def _varied(person: Cutout, rng: Rng, stature: float) -> Cutout:
-    """At another size and exposure. Some become headless scraps, so that a seam means nothing."""
-    size = np.array(size_of(person.picture))
-    width, height = np.maximum(size * stature / size[1] * (rng.uniform(0.85, 1.15), 1), 4).astype(
-        int
-    )
+def _varied(thing: Cutout, rng: Rng, stature: float, tilt: float) -> Cutout:
+    """At another size, lean and exposure. `tilt` runs from a level view (0) to a steep one (1)."""
+    size = np.array(size_of(thing.picture))
+    breadth = rng.uniform(0.9, 1.25) * (1 + 0.35 * tilt)
+    width, height = np.maximum(size * stature / size[1] * (breadth, 1), 4).astype(int)
     picture = cv2.convertScaleAbs(
-        resize(person.picture, (width, height)), alpha=log_uniform(rng, 0.6, 1.6)
+        resize(thing.picture, (width, height)), alpha=log_uniform(rng, 0.45, 1.4)
     )
-    opacity, head = resize(person.opacity, (width, height)), person.head * (width, height) / size
-    if rng.random() < DECOY_CHANCE:
-        turns = int(rng.integers(1, 4))
-        picture, opacity = (np.rot90(part[height // 3 :], turns) for part in (picture, opacity))
-        return Cutout(picture, opacity, as_points([]))
-    if rng.random() < 0.5:
-        return Cutout(picture[:, ::-1], opacity[:, ::-1], head * (-1, 1) + (width, 0))
-    return Cutout(picture, opacity, head)
+    opacity = resize(thing.opacity, (width, height))
+    lean, narrowing = rng.normal(0, 0.03 + 0.07 * tilt) * height, 0.12 * tilt * width
+    corners = as_points([(0, 0), (width, 0), (width, height), (0, height)])
+    seen = corners + as_points([(lean, 0), (lean, 0), (-narrowing, 0), (narrowing, 0)])
+    seen[:, 0] *= rng.choice([-1, 1])
+    seen -= seen.min(axis=0)
+    view, extent = cv2.getPerspectiveTransform(corners, seen), (int(seen[:, 0].max()) + 1, height)
+    head = thing.head * (width, height) / size
+    return Cutout(
+        cv2.warpPerspective(picture, view, extent, borderMode=cv2.BORDER_REPLICATE),
+        cv2.warpPerspective(opacity, view, extent),
+        cv2.perspectiveTransform(head[None], view)[0] if len(head) else head,
+    )
 
 
 def _paste(view: View, person: Cutout, corner: Points) -> View:
@@ -67,26 +72,38 @@ class Pasted:
     people: Sequence[Cutout]
     chance: float
     most: int  # people in a crop, at the smallest stature
+    statures: tuple[float, float] = STATURES
 
     def draw(self, rng: Rng, store: FrameStore, side: int, length: int) -> Shot:
         shot = self.scenes.draw(rng, store, side, length)
         if not self.people or rng.random() >= self.chance:
             return shot
-        usual = log_uniform(rng, *STATURES)
-        number = 1 + int(rng.random() * self.most * (STATURES[0] / usual) ** 0.9)
-        heads = rng.uniform(-0.05, (1.05, 0.95), (number, 2)) * side
+        usual, tilt = log_uniform(rng, *self.statures), rng.random() ** 2
+        number = 1 + int(rng.random() * (2 + self.most * (STATURES[0] / usual) ** 0.9))
+        heads = rng.uniform(-0.05, (1.05, 0.95 - 0.3 * usual / side), (number, 2)) * side
         for walker in range(1, number):  # people walk in groups
-            if rng.random() < 0.35:
-                heads[walker] = heads[walker - 1] + rng.normal(0, (0.3, 0.12)) * usual
+            if rng.random() < 0.4:
+                heads[walker] = heads[walker - 1] + rng.normal(0, (0.3, 0.02 + 0.2 * tilt)) * usual
         pace = log_uniform(rng, 0.01, 0.4) * usual  # pixels a frame
         for head in heads[heads[:, 1].argsort()]:
-            person = self.people[int(rng.integers(len(self.people)))]
-            person = _varied(person, rng, usual * rng.uniform(0.85, 1.15))
-            velocity = rng.normal(0, (pace, pace / 2))
+            thing, stature = self._choose(rng, usual * rng.uniform(0.8, 1.2))
+            thing = _varied(thing, rng, stature, tilt)
+            velocity = rng.normal(0, (pace, pace / 2)) * len(thing.head)  # decoys stand still
             corners = head + np.outer(np.arange(length) - (length - 1) / 2, velocity)
-            corners -= np.array(size_of(person.picture)) * (0.5, 0.1)
+            corners -= np.array(size_of(thing.picture)) * (0.5, 0.1)
             shot = [
-                _paste(view, person, corner)
+                _paste(view, thing, corner)
                 for view, corner in zip(shot, corners.round().astype(int), strict=True)
             ]
         return shot
+
+    def _choose(self, rng: Rng, stature: float) -> tuple[Cutout, float]:
+        candidates = [self.people[number] for number in rng.integers(len(self.people), size=4)]
+        # A small cut-out, much enlarged, is a smear.
+        person = max(candidates, key=lambda each: min(1.3 * len(each.picture), stature))
+        luck = rng.random()
+        if luck < FURNITURE_CHANCE:
+            return street_furniture(rng), stature * log_uniform(rng, 0.3, 1.5)
+        if luck < FURNITURE_CHANCE + SCRAP_CHANCE:
+            return scrap(person, rng), stature * rng.uniform(0.15, 0.5)
+        return person, stature
