@@ -1,57 +1,85 @@
 """Count real footage that a model never trained on, and compare with its labels.
 
-python benchmarks/accuracy.py [--model M] [--only NAME ...]
+python benchmarks/accuracy.py [--model M] [--only NAME ...] [--stills DIR] [--record]
 
-MOPN_DATA names a folder that holds `mall`, `pets2009` and `tud`.
+MOPN_DATA names a folder that holds `mall`, `pets2009` and `tud`. `--stills` is the folder that the
+default model is trained from, for its test pictures. `--record` writes the figures on the card.
 """
 
-import os
-from itertools import islice
+from dataclasses import replace
 from pathlib import Path
 
 import cyclopts
 import numpy as np
+from development_sets import VIDEOS, data_folder, labelled_heads
 
 import mopn
-from mopn.labels.layout import read_matlab
+from mopn.labels import datasets
+from mopn.labels.clips import Clip
+from mopn.labels.scores import Scores
+from mopn.labels.scoring import compare
+from mopn.model.card import Figure
+from mopn.model.engine import OpenVinoEngine
+from mopn.model.file import ModelFile
+from mopn.training.data.general import empty_photographs
 
-MALL_TRAINING_FRAMES = 800
-VIDEOS = {
-    "PETS-S2L1": ("pets2009/S2L1.avi", "pets2009/S2L1.gt.txt"),
-    "PETS-S2L2": ("pets2009/S2L2.mp4", "pets2009/S2L2.gt.txt"),
-    "TUD": ("tud/stadtmitte.mp4", "tud/stadtmitte.gt.txt"),
-}
 NAMES = (*VIDEOS, "Mall-first-800", "Mall-test")
 
 
-def counts_and_truth(counter, data, name):
-    """Whole frames, counted with no options."""
-    if name in VIDEOS:
-        video, boxes = VIDEOS[name]
-        counts = [result.count for result in counter.stream(data / video)]
-        frames = np.loadtxt(data / boxes, delimiter=",", usecols=0).astype(int) - 1
-        return np.array(counts), np.bincount(frames, minlength=len(counts))
-    part = (MALL_TRAINING_FRAMES, None) if name == "Mall-test" else (0, MALL_TRAINING_FRAMES)
-    results = islice(counter.stream(data / "mall" / "frames"), *part)
-    truth = read_matlab(data / "mall" / "mall_gt.mat", "count")[slice(*part)]
-    return np.array([result.count for result in results]), truth.astype(int)
+def clips_of(name, mall):
+    if name not in VIDEOS:
+        return mall.test if name == "Mall-test" else mall.train
+    heads = labelled_heads(name)
+    frames = range(int(heads[:, 0].max()) + 1)
+    return [Clip(data_folder() / VIDEOS[name][0], {n: heads[heads[:, 0] == n, 2:] for n in frames})]
 
 
-def main(*, model: Path | None = None, only: tuple[str, ...] = NAMES):
-    if "MOPN_DATA" not in os.environ:
-        raise SystemExit("Set MOPN_DATA to the folder that holds mall, pets2009 and tud.")
-    counter = mopn.Counter(model)
+def video_figures(engine, names):
+    mall = datasets.mall(data_folder() / "mall")
     print("| Footage | Frames | Mean count | MAE | Relative error | Bias | Correlation | Jitter |")
     print("|---|---|---|---|---|---|---|---|")
-    for name in only:
-        counts, truth = counts_and_truth(counter, Path(os.environ["MOPN_DATA"]), name)
-        errors = counts - truth
-        mae = np.abs(errors).mean()
+    for name in names:
+        compared = list(compare(engine, clips_of(name, mall), mall))
+        counts, truth = np.array([(each.predicted.sum(), each.true.sum()) for each in compared]).T
+        scores = Scores.of(compared)
         print(
-            f"| {name} | {len(truth)} | {truth.mean():.1f} | {mae:.2f} | {mae / truth.mean():.0%} "
-            f"| {errors.mean():+.2f} | {np.corrcoef(counts, truth)[0, 1]:.2f} "
-            f"| {np.abs(np.diff(errors)).mean():.2f} |",
+            f"| {name} | {scores.frames} | {truth.mean():.1f} | {scores.mae:.2f} "
+            f"| {scores.relative_error:.0%} | {scores.bias:+.2f} "
+            f"| {np.corrcoef(counts, truth)[0, 1]:.2f} | {scores.jitter:.2f} |",
             flush=True,
+        )
+        role = "never trained on" if name == "Mall-test" else "guided choices, never trained on"
+        result = f"MAE {scores.mae:.2f}, {scores.relative_error:.0%} of the count"
+        yield Figure(footage=f"{name} ({role})", result=result)
+
+
+def still_figures(engine, counter, folder):
+    for load in (datasets.shanghaitech_a, datasets.shanghaitech_b):
+        dataset = load(folder / "ShanghaiTech")
+        scores = Scores.of(list(compare(engine, dataset.test, dataset)))
+        result = f"MAE {scores.mae:.1f}, RMSE {scores.rmse:.1f}, bias {scores.bias:+.1f}"
+        yield Figure(footage=f"{dataset.credit.name}, test split", result=result)
+    counts = [counter.count(clip.files[0]).count for clip in empty_photographs(folder / "voc")[1]]
+    result = f"median count {np.median(counts):.2f}, highest {max(counts):.1f}"
+    yield Figure(footage=f"{len(counts)} photographs of nobody, never trained on", result=result)
+
+
+def main(
+    *,
+    model: Path | None = None,
+    only: tuple[str, ...] = NAMES,
+    stills: Path | None = None,
+    record: bool = False,
+):
+    loaded = ModelFile.read(model)
+    engine = OpenVinoEngine(loaded)
+    figures = list(video_figures(engine, only))
+    for figure in still_figures(engine, mopn.Counter(model), stills) if stills else ():
+        print(f"{figure.footage}: {figure.result}", flush=True)
+        figures.append(figure)
+    if record and model:
+        replace(loaded, card=loaded.card.model_copy(update={"figures": tuple(figures)})).write(
+            model
         )
 
 

@@ -1,10 +1,12 @@
 import csv
 import os
+import shutil
 from pathlib import Path
 from typing import NamedTuple
 
 import pytest
 from hypothesis import settings
+from playwright.sync_api import sync_playwright
 
 import mopn
 from mopn.cli.main import run
@@ -57,6 +59,14 @@ def clip(plaza, tmp_path_factory):
     path = tmp_path_factory.mktemp("clip") / "plaza.mp4"
     write_clip(plaza, path, frames=20, rate=10)
     return path
+
+
+@pytest.fixture
+def page():
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("needs a browser: apt-get install chromium")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium).new_page()
 
 
 @pytest.fixture(scope="session")

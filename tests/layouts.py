@@ -127,3 +127,14 @@ def general(root):
         save(root / f"voc/JPEGImages/{number}.jpg", Plaza(number + 1, SIZE, walkers=0).picture(0))
         labels = f"<annotation><object><name>{thing}</name></object></annotation>"
         (root / f"voc/Annotations/{number}.xml").write_text(labels)
+    outline = np.zeros(SIZE[::-1], np.uint8)
+    outline[10:110, 60:90] = 1
+    for picture in (
+        "Houses-dataset/Houses Dataset/1_frontal.jpg",
+        "Houses-dataset/Houses Dataset/1_kitchen.jpg",
+        "PennFudanPed/PNGImages/a.png",
+        "clothing-co-parsing/photos/0001.jpg",
+    ):
+        save(root / picture, Plaza(9, SIZE, walkers=0).picture(0))
+    save(root / "PennFudanPed/PedMasks/a_mask.png", outline)
+    _matlab(root / "clothing-co-parsing/annotations/pixel-level/0001.mat", groundtruth=7 * outline)

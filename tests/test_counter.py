@@ -62,9 +62,9 @@ def test_the_trained_models_output_depends_on_the_flow(plaza):
         np.pad(plaza.picture(6), [(0, 0), (0, 8), (0, 0)], "edge"),
     )
     frames = [Frame.of(scene[:, left : left + 640].copy()) for left in (0, 8)]
-    first, second = observe(frames, engine.preprocessing, dis)
-    _, maps = engine.decode(engine.extract(first.picture)(), None, None)
-    features = engine.extract(second.picture)()
+    first, second = observe(frames, engine, dis)
+    _, maps = engine.decode(first.look.features(), None, None)
+    features = second.look.features()
     alone, _ = engine.decode(features, None, None)
 
     def density_with(flow_factor):

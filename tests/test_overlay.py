@@ -1,12 +1,10 @@
-import shutil
 from fractions import Fraction
 
 import numpy as np
 import pytest
 from footage import decode, encode, save
-from playwright.sync_api import sync_playwright
 
-from mopn.outputs.overlay import draw_heat
+from mopn.outputs.heat import draw_heat
 from mopn.video.frame import resize
 
 
@@ -53,15 +51,10 @@ def test_odd_and_mixed_sizes_share_one_video(cli, plaza, tmp_path, first):
     assert [time for time, _ in decode(tmp_path / "o.mp4")] == [0, 0.5, 1, 1.5]
 
 
-@pytest.mark.skipif(
-    not shutil.which("chromium"), reason="needs a browser: apt-get install chromium"
-)
-def test_a_browser_plays_it_to_the_end(cli, clip, tmp_path):
+def test_a_browser_plays_it_to_the_end(cli, clip, page, tmp_path):
     cli("count", clip, "--video", tmp_path / "o.mp4")
     (tmp_path / "page.html").write_text('<video src="o.mp4" muted autoplay></video>')
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
-        page.goto((tmp_path / "page.html").as_uri())
-        page.wait_for_function("document.querySelector('video').ended")
-        played = page.eval_on_selector("video", "v => [v.videoWidth, v.videoHeight, v.duration]")
+    page.goto((tmp_path / "page.html").as_uri())
+    page.wait_for_function("document.querySelector('video').ended")
+    played = page.eval_on_selector("video", "v => [v.videoWidth, v.videoHeight, v.duration]")
     assert played == [640, 480, pytest.approx(2)]

@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from mopn.arrays import size_of
 from mopn.labels import datasets
 from mopn.labels.clips import Clip, as_points, inside
 from mopn.labels.own_footage import own_footage
@@ -15,6 +16,7 @@ from mopn.training.data import pools
 from mopn.training.data.cutouts import Cutout, cut_out_people
 from mopn.training.data.general import general_material
 from mopn.training.data.material import Material
+from mopn.training.data.outlined import clothing_co_parsing, penn_fudan
 from mopn.training.data.pasting import Pasted
 from mopn.training.data.shots import View, animate, cut, mirrored
 from mopn.training.data.store import FrameStore
@@ -61,7 +63,7 @@ def test_pasted_people_are_labelled_where_they_land(rng):
         np.full((60, 20, 3), 255, np.uint8), np.full((60, 20), 255, np.uint8), as_points([10, 6])
     )
     shot = Pasted(Black(), [person], chance=1, most=30).draw(rng, None, 128, 3)
-    assert (brightness_at_heads(shot) > 140).all()
+    assert (brightness_at_heads(shot) > 30).all()
 
 
 def test_a_lone_person_is_cut_out_without_the_ground(tmp_path):
@@ -74,6 +76,15 @@ def test_a_lone_person_is_cut_out_without_the_ground(tmp_path):
     assert not list(
         cut_out_people([replace(still, heads={0: as_points([(100, 50), (104, 70)])})], 100, 0)
     )
+
+
+def test_an_outlined_person_is_cut_out_with_the_head_at_the_top(tmp_path):
+    layouts.general(tmp_path)
+    (still,), (walker,) = penn_fudan(tmp_path / "PennFudanPed")
+    (model,) = clothing_co_parsing(tmp_path / "clothing-co-parsing")
+    assert still.heads[0] == pytest.approx(np.array([[75, 17]]), abs=1)
+    for person in (walker, model):
+        assert person.head[0] / size_of(person.picture) == pytest.approx((0.5, 0.07), abs=0.04)
 
 
 def test_training_never_renders_the_demos_scene(monkeypatch):

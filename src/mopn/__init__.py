@@ -8,10 +8,17 @@ from mopn.errors import IncompleteError, MopnError
 if TYPE_CHECKING:
     from mopn.counting.counter import Counter
     from mopn.counting.result import Result
+    from mopn.scene.readings import Reading
+    from mopn.scene.scene import Scene
 
-__all__ = ["Counter", "IncompleteError", "MopnError", "Result"]
+__all__ = ["Counter", "IncompleteError", "MopnError", "Reading", "Result", "Scene"]
 
-_HEAVY = {"Counter": "mopn.counting.counter", "Result": "mopn.counting.result"}
+_HEAVY = {
+    "Counter": "mopn.counting.counter",
+    "Result": "mopn.counting.result",
+    "Reading": "mopn.scene.readings",
+    "Scene": "mopn.scene.scene",
+}
 
 
 def __getattr__(name: str) -> object:

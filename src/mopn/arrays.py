@@ -15,6 +15,11 @@ def size_of(picture: Picture) -> Size:
     return picture.shape[1], picture.shape[0]
 
 
+def same_shape(size: tuple[float, float], other: tuple[float, float]) -> bool:
+    """Whether one is the other scaled, allowing for sizes such as 1920x1088 and 854x480."""
+    return abs(size[0] * other[1] - size[1] * other[0]) < 0.02 * size[0] * other[1]
+
+
 def within(points: Points, size: Size) -> Points:
     return points[((points >= 0) & (points < size)).all(axis=1)]
 

@@ -1,4 +1,4 @@
-"""Writing files without losing any."""
+"""Reading text files, and writing files without losing any."""
 
 import os
 from collections.abc import Iterable, Iterator
@@ -6,6 +6,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from mopn.errors import MopnError, UsageError
+
+MAX_TEXT_BYTES = 2**27  # several million labels
 
 
 @contextmanager
@@ -29,6 +31,11 @@ def _identity(path: Path) -> object:
     return path.resolve()
 
 
+def check_suffix(path: Path, what: str, *suffixes: str) -> None:
+    if path.suffix.lower() not in suffixes:
+        raise UsageError(f"cannot write {path}: {what}'s name must end in {' or '.join(suffixes)}")
+
+
 def check_outputs(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
     """Refuse, before any work, an output that cannot be made or would destroy a file in use."""
     roles = {_identity(path): "an input" for path in inputs}
@@ -42,3 +49,20 @@ def check_outputs(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
             raise MopnError(f"cannot write {path}: there is no folder {path.parent}")
         if not os.access(path if path.exists() else path.parent, os.W_OK):
             raise MopnError(f"cannot write {path}: permission denied")
+
+
+def read_text(path: Path, limit: int = MAX_TEXT_BYTES) -> str:
+    """A file that a person typed or a tool exported."""
+    try:
+        if path.stat().st_size > limit:
+            raise MopnError(f"cannot read {path}: it is over the limit of {limit >> 20} MiB")
+        return path.read_text("utf-8-sig")
+    except OSError as error:
+        raise MopnError(f"cannot read {path}: {error.strerror}") from error
+    except UnicodeDecodeError as error:
+        raise MopnError(f"cannot read {path}: it is not UTF-8 text; save it as UTF-8") from error
+
+
+def write_text(path: Path, text: str) -> None:
+    with replacing(path) as partial:
+        partial.write_text(text, "utf-8", newline="")

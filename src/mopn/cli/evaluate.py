@@ -9,8 +9,8 @@ from cyclopts import Parameter
 
 from mopn.cli.research import DataOptions
 from mopn.cli.terminal import progress_bar, say
-from mopn.errors import MopnError, UsageError
-from mopn.files import check_outputs
+from mopn.errors import MopnError
+from mopn.files import check_outputs, check_suffix
 
 ROWS = {
     "frames": ("frames", "d"),
@@ -60,8 +60,7 @@ def evaluate(
         from mopn.outputs.plots import plot_counts
 
         check_outputs([plot], [*data.inputs(dataset), model or DEFAULT_MODEL])
-        if plot.suffix.lower() not in (".png", ".svg", ".pdf"):
-            raise UsageError(f"cannot write {plot}: a plot's name must end in .png, .svg or .pdf")
+        check_suffix(plot, "a plot", ".png", ".svg", ".pdf")
     if seen := frames_seen(loaded.card, dataset.test):
         say(f"Warning: the model trained on {seen} of these {total} frames: scores flatter it.")
     with progress_bar() as bar:

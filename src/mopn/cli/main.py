@@ -5,7 +5,7 @@ import sys
 
 from cyclopts import App, CycloptsError, Parameter
 
-from mopn.cli import ablate, count, demo, evaluate, train
+from mopn.cli import ablate, adapt, count, demo, evaluate, info, preview, suggest, train
 from mopn.cli.terminal import say
 from mopn.errors import MopnError, UsageError
 
@@ -28,7 +28,17 @@ app = App(
     result_action="return_value",
     suppress_keyboard_interrupt=False,
 )
-for command in (count.count, demo.demo, train.train, evaluate.evaluate, ablate.ablate):
+for command in (
+    count.count,
+    preview.preview,
+    demo.demo,
+    suggest.suggest,
+    adapt.adapt,
+    info.info,
+    train.train,
+    evaluate.evaluate,
+    ablate.ablate,
+):
     app.command(command)
 
 

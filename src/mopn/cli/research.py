@@ -1,10 +1,10 @@
-"""Options that `train`, `evaluate` and `ablate` share."""
+"""Options that the commands for labelled footage share."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from cyclopts import Parameter
 
@@ -13,6 +13,7 @@ from mopn.errors import UsageError
 
 if TYPE_CHECKING:
     from mopn.labels.clips import Dataset
+    from mopn.labels.meaning import Meaning
     from mopn.model.flow import FlowMethod
     from mopn.training.plan import Plan
     from mopn.training.train import Start
@@ -34,11 +35,25 @@ MAX_SCALE = 4
 
 @Parameter(name="*")
 @dataclass(kw_only=True)
-class DataOptions:
+class LabelOptions:
+    label: Annotated[str | None, Parameter(name="--class")] = None
+    """In an export with several classes: the one that marks people."""
+    boxes: Literal["head", "body"] | None = None
+    """What the boxes in an export are drawn around."""
+
+    def meaning(self) -> "Meaning":
+        from mopn.labels.meaning import Meaning
+
+        return Meaning(self.label, self.boxes)
+
+
+@Parameter(name="*")
+@dataclass(kw_only=True)
+class DataOptions(LabelOptions):
     dataset: DatasetName
     """The layout and protocol. "own" is your footage; "general" is the default model's mix."""
     labels: Path | None = None
-    """For "own": the labels CSV of a single video or folder."""
+    """For "own": the labels CSV or export of a single video or folder."""
     fold: Literal[1, 2, 3, 4, 5] | None = None
     """For "ucf-cc-50": the fifth that is kept for testing."""
     flow: Literal["dis", "raft-small", "raft-large"] = "dis"
@@ -61,7 +76,7 @@ class DataOptions:
         if self.dataset == "general":
             raise UsageError("the general mix has no test frames: name one of its sets")
         if self.dataset == "own":
-            return own_footage(root, self.labels)
+            return own_footage(root, self.labels, self.meaning())
         if self.fold:
             return datasets.ucf_cc_50(root, self.fold)
         return getattr(datasets, self.dataset.replace("-", "_"))(root)

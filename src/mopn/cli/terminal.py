@@ -11,12 +11,13 @@ if TYPE_CHECKING:
     from rich.progress import Progress
 
 
+def printable(text: str) -> str:
+    """One line, in which a name cannot break the line or steer the terminal."""
+    return "".join(char if char.isprintable() else repr(char)[1:-1] for char in text)
+
+
 def say(message: str) -> None:
-    """One line, in which a file name cannot break the line or steer the terminal."""
-    print(
-        "".join(char if char.isprintable() else repr(char)[1:-1] for char in message),
-        file=sys.stderr,
-    )
+    print(printable(message), file=sys.stderr)
 
 
 def progress_bar(*, shown: bool = True) -> "Progress":

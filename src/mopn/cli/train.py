@@ -8,8 +8,7 @@ from cyclopts import Parameter
 
 from mopn.cli.research import DataOptions, RecipeOptions, training_progress
 from mopn.cli.terminal import say
-from mopn.errors import UsageError
-from mopn.files import check_outputs
+from mopn.files import check_outputs, check_suffix
 
 
 def train(
@@ -36,8 +35,7 @@ def train(
         The same seed and epochs give the same model on the same machine.
     """
     started, recipe = time.monotonic(), recipe or RecipeOptions()
-    if output.suffix != ".mopn":
-        raise UsageError(f"cannot write {output}: a model's name must end in .mopn")
+    check_suffix(output, "a model", ".mopn")
 
     from mopn.training import train as training
     from mopn.training.hardware import start_accelerator

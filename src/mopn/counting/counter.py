@@ -38,9 +38,14 @@ def _frame_of(image: str | os.PathLike[str] | Image.Image | Picture) -> Frame:
 class Counter:
     """Counts people with one model. It keeps nothing between calls; threads may share it."""
 
-    def __init__(self, model: str | os.PathLike[str] | None = None):
-        """`model` is a `.mopn` file. The default one ships in the package."""
-        self._engine = OpenVinoEngine(ModelFile.read(model))
+    def __init__(
+        self, model: str | os.PathLike[str] | None = None, *, megapixels: float | None = None
+    ):
+        """`model` is a `.mopn` file. The default one ships in the package.
+
+        `megapixels` fixes the size at which frames are counted, which is otherwise found.
+        """
+        self._engine = OpenVinoEngine(ModelFile.read(model).at_size(megapixels))
 
     def count(self, image: str | os.PathLike[str] | Image.Image | Picture) -> Result:
         """Count one image: a path, a PIL image or an RGB array."""

@@ -1,8 +1,10 @@
 """What is known about one counted frame."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
-from mopn.arrays import Map, Size
+from mopn.arrays import Map, Points, Size
+from mopn.counting.heads import find_heads
 
 
 @dataclass(frozen=True, eq=False)
@@ -15,6 +17,8 @@ class Result:
     """The image's file name. None for video and for images in memory."""
     size: Size
     """The frame's width and height, as a player shows it."""
+    working_size: Size
+    """The size at which the network saw the frame."""
     count: float
     """The estimated number of people: the sum of `density`."""
     density: Map = field(repr=False)
@@ -22,3 +26,8 @@ class Result:
     flow: Map | None = field(repr=False)
     """Movement (x, y) in the frame's pixels since the last counted frame, on a grid that covers the
     frame exactly. None where counting started afresh: a still, a first frame, a cut or a gap."""
+
+    @cached_property
+    def heads(self) -> Points:
+        """Positions (x, y) in the frame's pixels: as many as `count`, rounded."""
+        return find_heads(self.density, self.size)

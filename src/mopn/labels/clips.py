@@ -1,7 +1,7 @@
 """Labelled footage."""
 
 import hashlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -34,6 +34,21 @@ def masked(frame: Frame, region: Map) -> Frame:
     return replace(frame, picture=picture)
 
 
+def frames_at(footage: Path | tuple[Path, ...], wanted: Collection[int]) -> Iterator[Frame]:
+    """Those of the wanted frames that exist, in order."""
+    if not isinstance(footage, Path):
+        indices = sorted(index for index in wanted if index >= 0)
+        for frame in ImageFiles([footage[index] for index in indices]):
+            yield replace(frame, index=indices[frame.index])
+        return
+    last = max(wanted)
+    for frame in VideoFile(footage):
+        if frame.index in wanted:
+            yield frame
+        if frame.index == last:
+            return
+
+
 @dataclass(frozen=True, eq=False)
 class Clip:
     """A video, or images in order, with the heads in some of its frames. A still has one frame."""
@@ -58,16 +73,7 @@ class Clip:
 
     def frames(self, lead: int = 0) -> Iterator[Frame]:
         """From `lead` frames before the first labelled frame to the last labelled one."""
-        first, last = max(0, min(self.heads) - lead), max(self.heads)
-        if not isinstance(self.footage, Path):
-            for frame in ImageFiles(self.footage[first : last + 1]):
-                yield replace(frame, index=first + frame.index)
-            return
-        for frame in VideoFile(self.footage):
-            if frame.index >= first:
-                yield frame
-            if frame.index == last:
-                return
+        return frames_at(self.footage, range(min(self.heads) - lead, max(self.heads) + 1))
 
 
 @dataclass(frozen=True)
@@ -79,6 +85,7 @@ class Dataset:
     sigma: float | None  # the customary blur of a head, in working pixels; None adapts to the crowd
     roi: Map | None = None  # uint8, 1 inside the region of interest
     scored_in_roi: bool = False  # only heads inside the region count
+    lead: int = 0  # frames that are counted before a clip's first labelled one, to warm up
 
 
 def digests(clips: Sequence[Clip]) -> list[str]:

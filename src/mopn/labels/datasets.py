@@ -1,6 +1,5 @@
 """Public data sets, each in the layout in which it is distributed and with its standard split."""
 
-import json
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,7 +8,9 @@ import numpy as np
 from mopn.arrays import Points, size_of, within
 from mopn.errors import MopnError
 from mopn.labels.clips import Clip, Dataset, as_points
+from mopn.labels.formats.any_format import read_marks
 from mopn.labels.layout import find, matlab_points, read_matlab
+from mopn.labels.meaning import Meaning
 from mopn.labels.own_footage import labelled_clip
 from mopn.model.card import Credit
 from mopn.model.preprocessing import Sizing
@@ -20,10 +21,6 @@ MALL_TRAINING_SHARE = 800 / 2000
 UCSD_TRAINING_CLIPS = range(3, 7)  # frames 601 to 1,400
 NO_TERMS = "No terms stated"
 AS_THEY_ARE = Sizing(min_pixels=320 * 240, max_pixels=1024 * 1024)
-
-
-def _exactly(width: int, height: int) -> Sizing:
-    return Sizing(min_pixels=width * height, max_pixels=width * height)
 
 
 def _still(image: Path, labels: Path, *keys: str) -> Clip:
@@ -72,7 +69,7 @@ def beijing_brt(root: Path) -> Dataset:
             for image in find(root, f"{split}/frame/*.jpg", credit.name)
         ]
 
-    return Dataset(credit, stills("train"), stills("test"), _exactly(360, 640), sigma=None)
+    return Dataset(credit, stills("train"), stills("test"), Sizing.of(360 * 640), sigma=None)
 
 
 def ucf_cc_50(root: Path, fold: int) -> Dataset:
@@ -113,7 +110,7 @@ def mall(root: Path) -> Dataset:
     frames, split = range(len(video.heads)), round(len(video.heads) * MALL_TRAINING_SHARE)
     roi = read_matlab(root / "perspective_roi.mat", "roi", "mask").astype(np.uint8)
     train, test = video.only(frames[:split]), video.only(frames[split:])
-    return Dataset(credit, [train], [test], _exactly(640, 480), sigma=4, roi=roi)
+    return Dataset(credit, [train], [test], Sizing.of(640 * 480), sigma=4, roi=roi)
 
 
 def ucsd(root: Path) -> Dataset:
@@ -122,7 +119,9 @@ def ucsd(root: Path) -> Dataset:
         name, roi = "UCSD (some clips, re-encoded)", read_image(root / "roi.png")[..., 0] > 127
         videos = find(root, "00[0-9].avi", name)
         clips = {
-            int(video.stem): labelled_clip(video, video.with_suffix(".csv"), beyond_edges=True)
+            int(video.stem): labelled_clip(
+                video, video.with_suffix(".csv"), Meaning(beyond_edges=True)
+            )
             for video in videos
         }
     else:
@@ -139,25 +138,12 @@ def ucsd(root: Path) -> Dataset:
     train = [clip for number, clip in clips.items() if number in UCSD_TRAINING_CLIPS]
     test = [clip for clip in clips.values() if clip not in train]
     return Dataset(
-        credit, train, test, _exactly(480, 320), 6, roi.astype(np.uint8), scored_in_roi=True
+        credit, train, test, Sizing.of(480 * 320), 6, roi.astype(np.uint8), scored_in_roi=True
     )
 
 
 def _via_box_centres(path: Path) -> Points:
-    try:
-        (entry,) = json.loads(path.read_bytes()).values()
-        regions = entry["regions"]
-        boxes = [
-            region["shape_attributes"]
-            for region in (regions.values() if isinstance(regions, dict) else regions)
-        ]
-        return as_points(
-            [(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2) for box in boxes]
-        )
-    except (OSError, ValueError, LookupError, TypeError, AttributeError) as error:
-        raise MopnError(
-            f"cannot read {path}: expected one frame's head boxes in VIA's JSON"
-        ) from error
+    return as_points([mark.shape[:2] for mark in read_marks(path) if mark.shape])
 
 
 def fdst(root: Path) -> Dataset:
@@ -179,4 +165,4 @@ def fdst(root: Path) -> Dataset:
         [video(folder) for folder in find(root, f"{split}_data/*/", credit.name)]
         for split in ("train", "test")
     )
-    return Dataset(credit, train, test, _exactly(640, 360), sigma=3)
+    return Dataset(credit, train, test, Sizing.of(640 * 360), sigma=3)

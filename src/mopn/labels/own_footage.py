@@ -1,71 +1,55 @@
-"""A user's own videos or folders, with a labels CSV for some of their frames."""
+"""A user's own videos or folders, with labels for some of their frames."""
 
-import re
-import unicodedata
 from collections.abc import Callable
 from pathlib import Path
 
-from mopn.arrays import Size
+from mopn.arrays import Points, Size
 from mopn.errors import MopnError
-from mopn.labels.clips import Clip, Dataset, as_points
-from mopn.labels.labels_csv import Row, read_rows
+from mopn.labels.clips import Clip, Dataset, as_points, frames_at
+from mopn.labels.formats.any_format import read_marks
+from mopn.labels.frame_names import FrameNames
 from mopn.labels.layout import find
+from mopn.labels.meaning import Meaning
 from mopn.model.card import Credit
 from mopn.model.preprocessing import REAL_TIME
-from mopn.video.source import Source, open_source
+from mopn.video.frame import Frame
+from mopn.video.source import open_source
 
-EDGE_SLACK = 0.02  # of the picture's size: a head at the edge is often marked just beyond it
-
-
-def _frame_finder(source: Source) -> Callable[[Row], int]:
-    def spelling(name: str) -> str:
-        return unicodedata.normalize("NFC", name)  # macOS stores accents apart from their letters
-
-    names = {
-        spelling(file.name): index for index, file in enumerate(source.files) if source.named_frames
-    }
-
-    def index_of(row: Row) -> int:
-        if spelling(row.frame) in names:
-            return names[spelling(row.frame)]
-        whole = re.fullmatch(r"(\d+)([.,]00?)?", row.frame)
-        if whole and (not source.named_frames or int(whole[1]) < len(names)):
-            return int(whole[1])
-        expected = "an index from 0" + (f" to {len(names) - 1}, or a file name" if names else "")
-        raise MopnError(f"{row.place}: there is no frame {row.frame!r}; expected {expected}")
-
-    return index_of
+OWN = Credit(name="The trainer's own footage", makers="Not recorded", terms="Not recorded")
+UNSAID = Meaning()
 
 
-def labelled_clip(footage: Path, labels: Path, *, beyond_edges: bool = False) -> Clip:
-    """Every row is checked against the footage, so that a mistake stops a run before it starts."""
-    source, by_frame = open_source(footage), dict[int, list[Row]]()
-    index_of = _frame_finder(source)
-    for row in read_rows(labels):
-        by_frame.setdefault(index_of(row), []).append(row)
-    if not by_frame:
+def labelled_clip(
+    footage: Path,
+    labels: Path,
+    meaning: Meaning = UNSAID,
+    lead: int = 0,
+    keep: Callable[[Frame], object] = lambda _: None,
+) -> Clip:
+    """Every mark is checked against the footage, so that a mistake stops a run before it starts.
+
+    On the way, `keep` is shown each labelled frame and the `lead` frames before it.
+    """
+    source = open_source(footage)
+    marks = FrameNames(source).group(meaning.people(read_marks(labels)))
+    if not marks:
         raise MopnError(f"{labels} labels no frame")
-    heads = {
-        index: as_points([row.head for row in rows if row.head])
-        for index, rows in sorted(by_frame.items())
-    }
-    clip = Clip(tuple(source.files) if source.named_frames else footage, heads)
-    for frame in clip.frames():
-        for row in by_frame.pop(frame.index, []):
-            if not beyond_edges:
-                _check_inside(row, frame.size)
-    for rows in by_frame.values():
-        raise MopnError(f"{rows[0].place}: {footage} ends before frame {rows[0].frame}")
-    return clip
+    files = tuple(source.files) if source.named_frames else footage
+    sizes: dict[int, Size] = {}
+    for frame in frames_at(files, {index - back for index in marks for back in range(lead + 1)}):
+        sizes[frame.index] = frame.size
+        keep(frame)
+    for index in sorted(marks.keys() - sizes.keys()):
+        raise MopnError(f"{marks[index][0].place}: {footage} ends before frame {index}")
+    meaning.check_boxes([(mark, sizes[index]) for index in marks for mark in marks[index]])
 
+    def heads(index: int) -> Points:
+        size = sizes[index]
+        return as_points(
+            [meaning.head(each, each.shape, size) for each in marks[index] if each.shape]
+        )
 
-def _check_inside(row: Row, size: Size) -> None:
-    if row.head and not all(
-        -EDGE_SLACK <= value / side <= 1 + EDGE_SLACK
-        for value, side in zip(row.head, size, strict=True)
-    ):
-        x, y = row.head
-        raise MopnError(f"{row.place}: ({x:g}, {y:g}) is outside the {size[0]}x{size[1]} picture")
+    return Clip(files, {index: heads(index) for index in marks})
 
 
 def labelled_clips(folder: Path) -> list[Clip]:
@@ -86,13 +70,12 @@ def labelled_clips(folder: Path) -> list[Clip]:
     return clips
 
 
-def own_footage(root: Path, labels: Path | None = None) -> Dataset:
+def own_footage(root: Path, labels: Path | None = None, meaning: Meaning = UNSAID) -> Dataset:
     """Without `train` and `test` folders, the same frames are offered to both."""
     if labels:
-        train = test = [labelled_clip(root, labels)]
+        train = test = [labelled_clip(root, labels, meaning)]
     elif (root / "train").is_dir() and (root / "test").is_dir():
         train, test = labelled_clips(root / "train"), labelled_clips(root / "test")
     else:
         train = test = labelled_clips(root)
-    credit = Credit(name="The trainer's own footage", makers="Not recorded", terms="Not recorded")
-    return Dataset(credit, train, test, REAL_TIME, sigma=None)
+    return Dataset(OWN, train, test, REAL_TIME, sigma=None)

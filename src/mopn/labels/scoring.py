@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from mopn.arrays import size_of
-from mopn.counting.pipeline import Engine, count_frames
+from mopn.counting.engine import Engine
+from mopn.counting.pipeline import count_frames
 from mopn.labels.clips import Clip, Dataset, inside, masked
 from mopn.labels.scores import Comparison
 from mopn.model.flow import FlowMethod, dis
@@ -20,7 +21,7 @@ def compare(
 ) -> Iterator[Comparison]:
     roi, masks = dataset.roi, engine.preprocessing.masks_roi
     for number, clip in enumerate(clips):
-        frames = clip.frames()
+        frames = clip.frames(dataset.lead)
         if roi is not None and masks:
             frames = (masked(frame, roi) for frame in frames)
         for frame, result in count_frames(frames, engine, flow):

@@ -11,6 +11,13 @@ class Credit(BaseModel, frozen=True):
     terms: str
 
 
+class Figure(BaseModel, frozen=True):
+    """Something measured on frames that the model did not train on."""
+
+    footage: str
+    result: str
+
+
 class Card(BaseModel, frozen=True):
     preset: str
     started_from: str
@@ -19,5 +26,7 @@ class Card(BaseModel, frozen=True):
     seed: int
     steps: dict[str, int]  # by stage
     validation: dict[str, float | None]
+    figures: tuple[Figure, ...] = ()
+    limits: tuple[str, ...] = ()  # where it is known to fail
     # A digest of each training frame's labels, by which scoring knows a frame it has seen.
     seen: tuple[str, ...] = ()

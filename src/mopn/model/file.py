@@ -4,7 +4,7 @@ import json
 import os
 import zipfile
 import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,14 +13,15 @@ from pydantic import BaseModel
 from safetensors import SafetensorError
 
 from mopn.arrays import Map
-from mopn.errors import MopnError
+from mopn.errors import MopnError, UsageError
 from mopn.files import replacing
 from mopn.model.card import Card
-from mopn.model.preprocessing import Preprocessing
+from mopn.model.preprocessing import Preprocessing, Sizing
 
 FORMAT_VERSION = 1
 DEFAULT_MODEL = Path(__file__).with_name("default.mopn")
 MAX_UNPACKED_BYTES = 2**29  # four times the `paper` preset
+MEGAPIXELS = (0.02, 8.5)  # up to 4K
 MANIFEST, WEIGHTS = "model.json", "weights.safetensors"
 
 
@@ -44,6 +45,16 @@ class ModelFile:
     card: Card
     graphs: Graphs
     weights: dict[str, Map]  # the torch network's state, so that it can be trained on
+
+    def at_size(self, megapixels: float | None) -> "ModelFile":
+        """With a working size that the user chose, if any."""
+        if megapixels is None:
+            return self
+        least, most = MEGAPIXELS
+        if not least <= megapixels <= most:
+            raise UsageError(f"megapixels must be from {least} to {most}, not {megapixels:g}")
+        fixed = {"sizing": Sizing.of(megapixels * 1e6), "ruler": None}
+        return replace(self, preprocessing=self.preprocessing.model_copy(update=fixed))
 
     def write(self, path: Path) -> None:
         manifest = _Manifest(

@@ -1,10 +1,13 @@
 """What happens to a frame before the network. A model file carries its own."""
 
 import math
+from collections.abc import Sequence
 
+import cv2
+import numpy as np
 from pydantic import BaseModel, PositiveInt
 
-from mopn.arrays import Size
+from mopn.arrays import Map, Size
 
 
 class Sizing(BaseModel, frozen=True):
@@ -12,6 +15,10 @@ class Sizing(BaseModel, frozen=True):
 
     min_pixels: PositiveInt
     max_pixels: PositiveInt
+
+    @classmethod
+    def of(cls, pixels: float) -> "Sizing":
+        return cls(min_pixels=round(pixels), max_pixels=round(pixels))
 
     def scale(self, size: Size) -> float:
         pixels = size[0] * size[1]
@@ -24,8 +31,28 @@ class Sizing(BaseModel, frozen=True):
         )
 
 
-# For footage of any origin. The upper limit keeps two cores at video rate.
+# For training on footage of any origin. The upper limit keeps two cores at video rate.
 REAL_TIME = Sizing(min_pixels=640 * 480, max_pixels=832 * 480)
+
+
+def pooled(features: Sequence[Map], density: Map) -> Map:
+    """The mean of each channel of the extractor's maps, over the people."""
+    means = []
+    for channels in (np.asarray(level[0]) for level in features):
+        people = cv2.resize(density, channels.shape[:0:-1], interpolation=cv2.INTER_AREA)
+        means.append(np.einsum("chw,hw->c", channels, people / people.sum()))
+    return np.concatenate(means)
+
+
+class Ruler(BaseModel, frozen=True):
+    """A linear reading of the extractor's features: the logarithm of people's height."""
+
+    slopes: tuple[float, ...]
+    offset: float
+
+    def stature(self, features: Sequence[Map], density: Map) -> float:
+        """In the working picture's pixels."""
+        return math.exp(pooled(features, density) @ self.slopes + self.offset)
 
 
 class Preprocessing(BaseModel, frozen=True):
@@ -35,9 +62,10 @@ class Preprocessing(BaseModel, frozen=True):
     level_strides: tuple[PositiveInt, PositiveInt, PositiveInt]  # pixels to a decoder cell
     flow_strides: tuple[PositiveInt, PositiveInt, PositiveInt]  # pixels to a pyramid pixel
     masks_roi: bool = False  # trained on frames blacked out beyond a data set's region of interest
+    ruler: Ruler | None = None  # with one, each scene finds its own size in place of `sizing`
 
-    def working_size(self, size: Size) -> Size:
+    def working_size(self, size: Size, sizing: Sizing | None = None) -> Size:
         """Whole cells of the coarsest level, so that the density map covers the frame exactly."""
-        scale, cell = self.sizing.scale(size), self.level_strides[0]
+        scale, cell = (sizing or self.sizing).scale(size), self.level_strides[0]
         width, height = (max(1, round(side * scale / cell)) * cell for side in size)
         return width, height

@@ -4,7 +4,7 @@ import csv
 import sys
 from pathlib import Path
 
-from mopn.counting.result import Result
+from mopn.scene.readings import Reading
 from mopn.video.frame import Frame
 
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
@@ -12,26 +12,47 @@ FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 def as_text(cell: str) -> str:
     """A spreadsheet runs a cell that looks like a formula; an apostrophe keeps it text."""
+    cell = cell.encode(errors="backslashreplace").decode()
     return f"'{cell}" if cell.lstrip(" ").startswith(FORMULA_STARTS) else cell
 
 
+def _number(value: float | None, decimals: int) -> str:
+    return "" if value is None else f"{value:.{decimals}f}"
+
+
 class CountsCsv:
-    def __init__(self, path: Path | None, *, named_frames: bool):
+    def __init__(self, path: Path | None, *, has_floor: bool = False):
         """Without a path, it writes to standard output."""
         self._file = path.open("w", encoding="utf-8", newline="") if path else sys.stdout
-        columns = ["frame", "time", "count", *(["file"] if named_frames else [])]
-        self._rows = csv.DictWriter(self._file, columns, extrasaction="ignore", lineterminator="\n")
-        self._rows.writeheader()
+        self._rows = csv.writer(self._file, lineterminator="\n")
+        self._has_floor, self._has_header = has_floor, False
 
-    def write(self, _frame: Frame, result: Result) -> None:
-        self._rows.writerow(
-            {
-                "frame": result.frame,
-                "time": "" if result.time is None else f"{result.time:.3f}",
-                "count": f"{result.count:.3f}",
-                "file": as_text((result.file or "").encode(errors="backslashreplace").decode()),
-            }
-        )
+    def _cells(self, reading: Reading) -> dict[str, str]:
+        result = reading.result
+        cells = {
+            "frame": str(result.frame),
+            "time": _number(result.time, 3),
+            "count": _number(result.count, 3),
+        }
+        if result.file:
+            cells["file"] = as_text(result.file)
+        for name, zone in reading.zones.items():
+            cells[name] = _number(zone.count, 3 if len(reading.zones) < 10 else 5)
+            if self._has_floor:
+                cells[f"{name}_per_m2"] = _number(zone.per_m2, 4)
+        for name, totals in reading.lines.items():
+            cells[f"{name}_in"], cells[f"{name}_out"] = map(str, totals or ("", ""))
+        for name, zone in reading.zones.items():
+            cells[f"{name}_speed"] = _number(zone.speed, 2)
+            cells[f"{name}_direction"] = _number(zone.direction, 0)
+        return cells
+
+    def write(self, _frame: Frame, reading: Reading) -> None:
+        cells = self._cells(reading)
+        if not self._has_header:
+            self._rows.writerow(map(as_text, cells))
+            self._has_header = True
+        self._rows.writerow(cells.values())
         self._file.flush()
 
     def close(self) -> None:

@@ -1,91 +1,60 @@
-"""A video of the source with the density and the count drawn on it."""
+"""A video of the source with the density, the count and the scene drawn on it."""
 
-import math
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import cv2
 import numpy as np
 
-from mopn.arrays import Map, Picture, Size, size_of
-from mopn.counting.result import Result
+from mopn.arrays import Picture, Size
 from mopn.model.preprocessing import Sizing
+from mopn.outputs.heat import draw_banner, draw_heat, square_side
+from mopn.scene.readings import Reading
 from mopn.video.frame import Frame
 from mopn.video.writer import VideoWriter
 
+if TYPE_CHECKING:
+    from mopn.outputs.scene_drawing import SceneDrawing
+
 SIZING = Sizing(min_pixels=640 * 360, max_pixels=1920 * 1080)
 UNTIMED_RATE = 2  # images a second, for a folder with no rate
-SQUARES = 1200  # heat is people in a square of this share of the picture: 16 pixels at 640x480
-HOTTEST = 4  # the scale is fixed, so that a colour means the same in every frame
-
-_LEVELS = np.arange(256, dtype=np.uint8)
-_COLOURS = cv2.applyColorMap(_LEVELS, cv2.COLORMAP_TURBO).reshape(256, 1, 3)[..., ::-1]
-_OPACITY = np.interp(_LEVELS, [18, 70], [0, 0.7]).reshape(256, 1, 1)
-_PAINT = (_COLOURS * _OPACITY).astype(np.uint8)
-_CLEAR = np.repeat(255 * (1 - _OPACITY), 3, axis=2).astype(np.uint8)
-_WHITE = (255, 255, 255)
 
 
-def draw_heat(picture: Picture, density: Map, square_pixels: float) -> Picture:
-    size = size_of(picture)
-    people = density * (density.size * square_pixels / (size[0] * size[1]))
-    # A square root, so that one distant head and a packed stand both show.
-    levels = cv2.convertScaleAbs(np.sqrt(people / HOTTEST), alpha=255)
-    paint, clear = (
-        cv2.resize(cv2.applyColorMap(levels, table), size) for table in (_PAINT, _CLEAR)
+def even_size(size: Size, sizing: Sizing = SIZING) -> Size:
+    width, height = (2 * max(1, round(side * sizing.scale(size) / 2)) for side in size)
+    return width, height
+
+
+def overlaid(frame: Frame, reading: Reading, size: Size, scene: "SceneDrawing | None") -> Picture:
+    """A frame of another shape than `size` gets black bars."""
+    square, scale = square_side(size), min(np.divide(size, frame.size))
+    # Bars come in pairs, which also absorbs the pixel lost to an even size.
+    across, down = (
+        min(int(room - scale * side), room - 1) // 2
+        for room, side in zip(size, frame.size, strict=True)
     )
-    return cv2.add(cv2.multiply(picture, clear, scale=1 / 255), paint)
-
-
-def _write(picture: Picture, text: str, corner: tuple[int, int], height: float) -> int:
-    """Returns the x at which the text ends."""
-    end, _ = cv2.putText(picture, text, corner, _WHITE, cv2.FontFace("sans"), round(height))
-    return end[0]
-
-
-def draw_banner(picture: Picture, count: float, square: int) -> None:
-    """The count and the legend, in the bottom left corner: the top is where far heads are."""
-    banner = picture[-2 * square :, : 24 * square]
-    banner //= 3
-    foot, top = round(1.4 * square), round(0.55 * square)
-    _write(
-        banner,
-        f"{count:,.0f} {'person' if round(count) == 1 else 'people'}",
-        (square // 2, foot),
-        1.2 * square,
-    )
-    left = _write(banner, "0 ", (10 * square, foot), 0.8 * square)
-    bar = banner[top : top + square, left : left + 5 * square]
-    if bar.size:
-        bar[:] = cv2.resize(_COLOURS[18:].transpose(1, 0, 2).copy(), size_of(bar))
-    left = _write(banner, f" {HOTTEST}+ people per ", (left + 5 * square, foot), 0.8 * square)
-    cv2.rectangle(banner, (left, top), (left + square - 1, top + square - 1), _WHITE)
+    picture = frame.picture((size[0] - 2 * across, size[1] - 2 * down))
+    picture = draw_heat(picture, reading.result.density, square**2)
+    if scene:
+        scene.draw(picture, reading)
+    if across or down:
+        picture = cv2.copyMakeBorder(picture, down, down, across, across, cv2.BORDER_CONSTANT)
+    draw_banner(picture, reading.result.count, square)
+    return picture
 
 
 class OverlayVideo:
-    """It takes its shape from the first frame. Frames of another shape get black bars."""
+    """It takes its shape from the first frame."""
 
-    def __init__(self, path: Path, first_size: Size, rate: float | None):
-        scale = SIZING.scale(first_size)
-        width, height = (2 * max(1, round(side * scale / 2)) for side in first_size)
-        self._size = (width, height)
-        self._square = round(math.sqrt(width * height / SQUARES))
+    def __init__(
+        self, path: Path, first_size: Size, rate: float | None, scene: "SceneDrawing | None" = None
+    ):
+        self._size, self._scene = even_size(first_size), scene
         self._writer = VideoWriter(path, self._size, rate or UNTIMED_RATE)
 
-    def write(self, frame: Frame, result: Result) -> None:
-        (width, height), scale = self._size, min(np.divide(self._size, frame.size))
-        # Bars come in pairs, which also absorbs the pixel lost to an even size.
-        across, down = (
-            min(int(room - scale * side), room - 1) // 2
-            for room, side in zip(self._size, frame.size, strict=True)
-        )
-        picture = frame.picture((width - 2 * across, height - 2 * down))
-        picture = draw_heat(picture, result.density, self._square**2)
-        if across or down:
-            picture = cv2.copyMakeBorder(picture, down, down, across, across, cv2.BORDER_CONSTANT)
-        draw_banner(picture, result.count, self._square)
-        self._writer.write(
-            picture, result.frame / UNTIMED_RATE if result.time is None else result.time
-        )
+    def write(self, frame: Frame, reading: Reading) -> None:
+        time = frame.index / UNTIMED_RATE if frame.time is None else frame.time
+        self._writer.write(overlaid(frame, reading, self._size, self._scene), time)
 
     def close(self) -> None:
         self._writer.close()

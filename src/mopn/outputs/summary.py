@@ -2,7 +2,7 @@
 
 import time
 
-from mopn.counting.result import Result
+from mopn.scene.readings import Reading
 from mopn.video.frame import Frame
 
 
@@ -11,9 +11,11 @@ class Summary:
         self.frames = 0
         self._total = self._peak = 0.0
         self._peak_place = ""
-        self._began = time.monotonic()
+        self._began = 0.0
 
-    def write(self, _frame: Frame, result: Result) -> None:
+    def write(self, _frame: Frame, reading: Reading) -> None:
+        result = reading.result
+        self._began = self._began or time.monotonic()
         self.frames += 1
         self._total += result.count
         if result.count >= self._peak:
@@ -23,7 +25,7 @@ class Summary:
     def __str__(self) -> str:
         if self.frames == 1:
             return f"Counted 1 frame: {self._total:.1f} people."
-        speed = self.frames / (time.monotonic() - self._began)
+        speed = (self.frames - 1) / (time.monotonic() - self._began)
         return (
             f"Counted {self.frames:,} frames at {speed:.1f} a second: "
             f"mean {self._total / self.frames:.1f} people, "

@@ -125,8 +125,18 @@ PRESETS = {
 # The general mix validates on stills, which cannot show a drift in the motion decoder's level, and
 # a strong flicker term pulls that level down.
 GENERAL = (
-    PRESETS["fast"]
-    .with_stage(0, share=0.83, frozen=STEM)
+    replace(PRESETS["fast"], loss=losses.with_few_phantoms)
+    .with_stage(0, share=0.83, rate=1e-3, final_rate=5e-5, frozen=STEM)
     .with_stage(1, share=0.07, frozen=STEM, keeps_best=False)
     .with_stage(2, share=0.1, crops=Crops(256, 1, length=5), keeps_level=False, flicker_weight=0.5)
+)
+
+# For a few frames of one camera. Norms stay frozen, because so few frames would skew them.
+ADAPTING = replace(
+    PRESETS["fast"],
+    stages=(
+        Stage("tuning", SINGLE_FRAME, 0.88, 2e-4, 0, STEM, Crops(256, 4), keeps_best=False),
+        replace(PRESETS["fast"].stages[-1], share=0.12, crops=Crops(256, 1, length=5)),
+    ),
+    epochs_between_validations=10**6,
 )

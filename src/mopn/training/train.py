@@ -1,6 +1,6 @@
 """From a plan to a model file: where to start, resuming, and the card."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -8,10 +8,12 @@ import torch
 from accelerate import Accelerator
 
 from mopn.errors import MopnError, UsageError
-from mopn.labels.clips import digests, frames_seen
+from mopn.labels.clips import digests, frame_count, frames_seen
 from mopn.model.card import Card
+from mopn.model.engine import OpenVinoEngine
 from mopn.model.file import DEFAULT_MODEL, Graphs, ModelFile
 from mopn.outputs.plots import plot_learning
+from mopn.training.calibration import fit_ruler
 from mopn.training.checkpoint import Checkpoint
 from mopn.training.export import export, export_graphs, restore
 from mopn.training.network import MOPN
@@ -19,6 +21,7 @@ from mopn.training.plan import Plan
 from mopn.training.trainer import Report, Trainer
 
 IMAGENET, DEFAULT = "imagenet", "default"
+RULER_CROPS = 1500
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,10 @@ class Start:
     file: Path | None = None
 
     @classmethod
+    def of(cls, file: Path, model: ModelFile) -> "Start":
+        return cls("the default model" if file == DEFAULT_MODEL else file.name, model, file)
+
+    @classmethod
     def choose(cls, wish: str | None, plan: Plan) -> "Start":
         """Left to choose, take the default model, unless that would spoil the test frames."""
         design = plan.preset.architecture
@@ -38,7 +45,7 @@ class Start:
             return imagenet
         file = DEFAULT_MODEL if wish is None or wish == DEFAULT else Path(wish)
         model = ModelFile.read(file)
-        start = cls("the default model" if file == DEFAULT_MODEL else file.name, model, file)
+        start = cls.of(file, model)
         fits = model.card.preset == design.name
         if wish is None and (not fits or frames_seen(model.card, plan.material.dataset.test)):
             return imagenet
@@ -85,8 +92,17 @@ def make_card(plan: Plan, start: Start, state: Checkpoint) -> Card:
         seed=plan.seed,
         steps=state.steps,
         validation={name: state.chosen[name] for name in ("frames", "mae", "rmse", "jitter")},
+        limits=tuple(plan.material.limits),
         seen=tuple(sorted({*state.request["data"], *(earlier.seen if earlier else ())})),
     )
+
+
+def _with_ruler(model: ModelFile, plan: Plan) -> ModelFile:
+    if (scenes := plan.material.measured) is None:
+        return model
+    crops = min(RULER_CROPS, frame_count(plan.material.train))
+    ruler = fit_ruler(OpenVinoEngine(model), scenes, crops, plan.seed)
+    return replace(model, preprocessing=model.preprocessing.model_copy(update={"ruler": ruler}))
 
 
 def companions(output: Path) -> tuple[Path, Path]:
@@ -111,7 +127,7 @@ def train(
     Trainer(network, plan, accelerator, state, checkpoint_file, report, started).run()
     card = make_card(plan, start, state)
     if accelerator.is_main_process:
-        export(network, graphs, plan.preprocessing, card).write(output)
+        _with_ruler(export(network, graphs, plan.preprocessing, card), plan).write(output)
         plot_learning(state.losses, state.history, curves)
         checkpoint_file.unlink()
     return card

@@ -16,6 +16,7 @@ from mopn.training.data.cutouts import cut_out_people
 from mopn.training.data.material import Material
 from mopn.training.data.outlined import CLOTHING, PENN_FUDAN, clothing_co_parsing, penn_fudan
 from mopn.training.data.pasting import Pasted
+from mopn.training.data.patterns import Detailed
 from mopn.training.data.pools import Blanks, Clutter, Footage, Pool, RenderedScenes
 
 VOC = Credit(
@@ -31,6 +32,12 @@ STRETCH = 1.25
 EMPTY_SIZING = Sizing(min_pixels=500 * 375, max_pixels=640 * 480)
 VALIDATION_STILLS = 16  # from each of two sets
 ALSO_A_TEST_IMAGE = "IMG_121.jpg"  # ShanghaiTech A's training image 121 is its test image 98
+LIMITS = (
+    "People who are hidden behind others are missed, so a camera at eye level counts too few.",
+    "Posters, mirrors, mannequins and some posts and plants are counted as people.",
+    "It has not learned from overhead, fisheye or thermal cameras, nor from faces close up.",
+    "A crowd of thousands is undercounted at its far end.",
+)
 
 
 def empty_photographs(folder: Path) -> tuple[list[Clip], list[Clip]]:
@@ -87,8 +94,13 @@ def general_material(root: Path) -> Material:
         (0.01, footage(throng_of_thousands, (0.8, 1.8))),
         (0.03, pasted(walkers, chance=0.5, most=8)),
         (0.06, pasted(footage(pavement, (0.45, 0.9)), chance=0.5, most=8)),
-        (0.19, pasted(footage(empty, (0.6, 2), EMPTY_SIZING), chance=0.9, most=60)),
-        (0.13, pasted(Clutter(footage(empty, (0.3, 1), EMPTY_SIZING)), chance=0.7, most=36)),
+        (0.22, pasted(Detailed(footage(empty, (0.6, 2.6), EMPTY_SIZING)), chance=0.75, most=60)),
+        (
+            0.1,
+            pasted(
+                Clutter(Detailed(footage(empty, (0.3, 1.2), EMPTY_SIZING), 0)), chance=0.7, most=36
+            ),
+        ),
         (0.02, RenderedScenes()),
         (0.02, pasted(Blanks(), chance=0.2, most=10)),
     ]
@@ -108,4 +120,6 @@ def general_material(root: Path) -> Material:
         validation=validation,
         pools=pools,
         variety=1.0,
+        measured=pasted(footage(empty, (0.6, 2), EMPTY_SIZING), chance=1, most=30),
+        limits=LIMITS,
     )

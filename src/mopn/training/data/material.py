@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from mopn.errors import MopnError
 from mopn.labels.clips import Clip, Dataset, hold_out
 from mopn.model.card import Credit
+from mopn.training.data.pasting import Pasted
 from mopn.training.data.pools import Footage, Pool
 
 
@@ -17,6 +18,8 @@ class Material:
     validation: Sequence[Clip]
     pools: Sequence[tuple[float, Pool]]  # each with its share of the random shots
     variety: float  # how unlike the footage's own camera shots are made to look, from 0 to 1
+    measured: Pasted | None = None  # people of known height, for a model that finds its own scale
+    limits: Sequence[str] = ()  # where a model that learned from this is known to fail
 
     @classmethod
     def of(cls, dataset: Dataset) -> "Material":

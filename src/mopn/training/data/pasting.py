@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from mopn.arrays import Points, size_of
+from mopn.arrays import Picture, Points, size_of
 from mopn.labels.clips import as_points
 from mopn.training.data.cutouts import Cutout
 from mopn.training.data.decoys import scrap, street_furniture
@@ -44,6 +44,18 @@ def _varied(thing: Cutout, rng: Rng, stature: float, tilt: float) -> Cutout:
         cv2.warpPerspective(opacity, view, extent),
         cv2.perspectiveTransform(head[None], view)[0] if len(head) else head,
     )
+
+
+def _blended_in(thing: Cutout, rng: Rng, ground: Picture) -> Cutout:
+    """Real people share their scene's light and focus, and counters and benches hide their legs."""
+    haze = 0.45 * rng.random() ** 2
+    tint = np.full_like(thing.picture, cv2.mean(ground)[:3])
+    picture, opacity = cv2.addWeighted(thing.picture, 1 - haze, tint, haze, 0), thing.opacity
+    if rng.random() < 0.4:
+        blur = rng.uniform(0.5, 1.1)
+        picture, opacity = (cv2.GaussianBlur(part, (0, 0), blur) for part in (picture, opacity))
+    seen = round(len(picture) * rng.uniform(0.25, 0.6)) + 1 if rng.random() < 0.2 else None
+    return Cutout(picture[:seen], opacity[:seen], thing.head)
 
 
 def _paste(view: View, person: Cutout, corner: Points) -> View:
@@ -91,6 +103,8 @@ class Pasted:
             velocity = rng.normal(0, (pace, pace / 2)) * len(thing.head)  # decoys stand still
             corners = head + np.outer(np.arange(length) - (length - 1) / 2, velocity)
             corners -= np.array(size_of(thing.picture)) * (0.5, 0.1)
+            x, y = np.clip(head, 0, side - 16).astype(int)
+            thing = _blended_in(thing, rng, shot[0].picture[y : y + 32, x : x + 16])
             shot = [
                 _paste(view, thing, corner)
                 for view, corner in zip(shot, corners.round().astype(int), strict=True)

@@ -49,6 +49,8 @@ class Footage:
             )
             for index in indices
         ]
+        if any(size_of(view.picture) != size_of(shot[-1].picture) for view in shot):
+            shot = shot[-1:]  # unrelated photographs in one folder
         zoom = log_uniform(rng, *self.zoom)
         if self.sizing:
             zoom *= self.sizing.scale(size_of(shot[0].picture))

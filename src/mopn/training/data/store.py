@@ -7,7 +7,7 @@ from cachetools import LRUCache
 from PIL import Image
 
 from mopn.arrays import Picture
-from mopn.labels.clips import Clip
+from mopn.labels.clips import Clip, frames_at
 from mopn.video.images import read_image
 
 HISTORY = 12  # frames before a labelled one that a training sequence may reach back to
@@ -35,8 +35,7 @@ class FrameStore:
             wanted = {labelled - back for labelled in clip.heads for back in range(HISTORY + 1)}
             self._videos[clip] = {
                 frame.index: _jpeg(frame.picture(frame.size))
-                for frame in clip.frames(HISTORY)
-                if frame.index in wanted
+                for frame in frames_at(clip.footage, wanted)
             }
         return io.BytesIO(self._videos[clip][index])
 

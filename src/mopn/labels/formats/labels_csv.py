@@ -4,9 +4,9 @@ import csv
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
 
 from mopn.errors import MopnError
+from mopn.labels.formats.marks import Mark, Shape
 
 COLUMNS = ("frame", "x", "y")
 NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE)
@@ -16,22 +16,8 @@ THOUSANDS_OR_DECIMAL = re.compile(r"[1-9][.,]\d{3}")
 THOUSANDS_MARK = re.compile(r"(?<=^\d)(,(?=\d{3}\.)|\.(?=\d{3},)|[\s'](?=\d{3}\b))")
 
 
-class Row(NamedTuple):
-    place: str  # the file and line, for messages
-    frame: str
-    head: tuple[float, float] | None  # None marks a labelled frame that holds nobody
-
-
-def _cells(path: Path) -> Iterator[tuple[str, str, list[str]]]:
+def _cells(path: Path, lines: list[str]) -> Iterator[tuple[str, str, list[str]]]:
     """For each row under the header: its place, the delimiter, and its frame, x and y."""
-    try:
-        lines = path.read_text("utf-8-sig").split("\n")
-    except OSError as error:
-        raise MopnError(f"cannot read {path}: {error.strerror}") from error
-    except UnicodeDecodeError as error:
-        raise MopnError(
-            f"cannot read {path}: it is not UTF-8 text; save it as CSV UTF-8"
-        ) from error
     for above, line in enumerate(lines):
         for delimiter in ",;\t":
             names = [name.strip().strip("\"'").lower() for name in line.split(delimiter)]
@@ -56,11 +42,8 @@ def _cells(path: Path) -> Iterator[tuple[str, str, list[str]]]:
     raise MopnError(f"cannot read {path}: no row names the columns frame, x and y")
 
 
-def read_rows(path: Path) -> list[Row]:
-    try:
-        table = list(_cells(path))
-    except csv.Error as error:
-        raise MopnError(f"cannot read {path}: it is not valid CSV ({error})") from error
+def read(path: Path, text: str) -> list[Mark]:
+    table = list(_cells(path, text.split("\n")))
     numbers = [THOUSANDS_MARK.sub("", text) for _, _, (_, *point) in table for text in point]
     # A mark is a decimal one if any number has it where no thousands mark could stand.
     plain = [text for text in numbers if not THOUSANDS_OR_DECIMAL.fullmatch(text)]
@@ -79,10 +62,11 @@ def read_rows(path: Path) -> list[Row]:
         return float(text.replace(",", "."))
 
     return [
-        Row(
+        Mark(
             place,
             frame,
-            (number(x, place, delimiter), number(y, place, delimiter)) if x or y else None,
+            Shape(number(x, place, delimiter), number(y, place, delimiter)) if x or y else None,
+            may_be_index=True,
         )
         for place, delimiter, (frame, x, y) in table
     ]

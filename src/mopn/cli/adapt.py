@@ -1,0 +1,86 @@
+"""`mopn adapt`."""
+
+import time
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from mopn.cli.research import LabelOptions
+from mopn.cli.terminal import progress_bar, say
+from mopn.errors import MopnError, UsageError
+from mopn.files import check_outputs, check_suffix
+
+SECONDS_TO_JUDGE = 4
+
+
+def adapt(
+    source: str,
+    /,
+    *,
+    labels: Path,
+    output: Annotated[Path, Parameter(alias="-o")],
+    model: Path | None = None,
+    minutes: float = 1.9,
+    marks: LabelOptions | None = None,
+) -> None:
+    """Tune a model to one camera, from a few labelled frames.
+
+    Parameters
+    ----------
+    source
+        The video, image or folder that was labelled.
+    labels
+        A labels CSV, or an export of CVAT, Label Studio, VIA, COCO or YOLO.
+    output
+        The .mopn file to write.
+    model
+        The .mopn file to start from, instead of the default model.
+    minutes
+        The wall time that the whole command may take.
+    """
+    started = time.monotonic() - SECONDS_TO_JUDGE
+    check_suffix(output, "a model", ".mopn")
+
+    from mopn.model.file import DEFAULT_MODEL, ModelFile
+    from mopn.video.source import open_source
+
+    check_outputs([output], [*open_source(source).files, labels, model or DEFAULT_MODEL])
+    base = ModelFile.read(model)
+    if base.card.preset != "fast":
+        raise UsageError(
+            f"adapt takes a model of the fast preset, and {model} is {base.card.preset}"
+        )
+
+    from mopn.training import adapt as adapting
+    from mopn.training.train import Start
+
+    with progress_bar() as bar:
+        task = bar.add_task("Reading the labelled frames", total=1)
+        adapted = adapting.adapt(
+            Path(source),
+            labels,
+            (marks or LabelOptions()).meaning(),
+            Start.of(model or DEFAULT_MODEL, base),
+            minutes,
+            lambda stage, done, _: bar.update(task, description=stage, completed=done),
+            started,
+        )
+    say(f"Learned from {adapted.trained_on} labelled frame{'s' * (adapted.trained_on > 1)}.")
+    if verdict := adapted.verdict:
+        print(
+            f"On {verdict.frames} other labelled frames: {verdict} "
+            "(people miscounted in a frame, summed over 16 regions)."
+        )
+    else:
+        print(
+            "Too few labelled frames to tell whether it is better: "
+            f"that takes {adapting.ENOUGH_TO_TELL}."
+        )
+    if adapted.model is None:
+        raise MopnError(
+            f"the adapted model did worse, so {output} was not written: keep the model you have, "
+            "or check the labels and add more"
+        )
+    adapted.model.write(output)
+    say(f"Wrote {output}.")

@@ -1,0 +1,58 @@
+"""`mopn suggest`."""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from mopn.cli.terminal import progress_bar, say
+from mopn.errors import MopnError, UsageError
+
+MOST_FRAMES = 200
+
+
+def suggest(
+    source: str,
+    /,
+    *,
+    output: Annotated[Path, Parameter(alias="-o")],
+    frames: int = 10,
+    model: Path | None = None,
+) -> None:
+    """Export the frames most worth labelling, with the model's guesses to correct.
+
+    Parameters
+    ----------
+    source
+        A video or a folder of images.
+    output
+        A new or empty folder.
+    frames
+        How many to export.
+    model
+        A .mopn file, instead of the default model.
+    """
+    from mopn.labels import suggesting
+    from mopn.model.engine import OpenVinoEngine
+    from mopn.model.file import ModelFile
+    from mopn.outputs.label_files import export_suggestions
+    from mopn.video.source import open_source
+
+    if not 1 <= frames <= MOST_FRAMES:
+        raise UsageError(f"--frames must be from 1 to {MOST_FRAMES}, not {frames}")
+    if output.exists() and (not output.is_dir() or any(output.iterdir())):
+        raise MopnError(
+            f"cannot write {output}: it is not an empty folder, and may hold your labels"
+        )
+    footage, engine = open_source(source), OpenVinoEngine(ModelFile.read(model))
+    with TemporaryDirectory(prefix="mopn-") as spool, progress_bar() as bar:
+        bar.add_task("Choosing frames", total=None)
+        chosen = suggesting.suggest(footage, engine, frames, Path(spool))
+        export_suggestions(chosen, output)
+    counts = [len(each.heads) for each in chosen]
+    say(
+        f"Exported {len(chosen)} frames to {output}, with {min(counts)} to {max(counts)} "
+        "model-labelled heads each."
+    )
+    say("Correct labels.csv, via.json or cvat.xml, and give it to mopn adapt with the same source.")

@@ -1,0 +1,135 @@
+"""The working scale: the size at which a scene's people suit the network."""
+
+import math
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from mopn.arrays import Map, Picture, Size, size_of
+from mopn.counting.engine import Engine, Look
+from mopn.model.preprocessing import Ruler, Sizing
+from mopn.video.frame import Frame
+
+USUAL, SMALLEST, LARGEST = 640 * 480, 320 * 240, 1440 * 960  # pixels
+# A scene stays at the usual size while its people's mean height, in pixels, is in this range,
+STATURES = (55, 110)
+SPACING = 22  # and while the mean distance between heads is at least this.
+NEIGHBOURHOOD = 48  # pixels over which that distance is measured
+SOMEBODY = 0.5  # fewer people than this say nothing about the scene
+TINY_CROWD = 6  # people that a closer look must find, where the usual size shows hardly any
+LOOKS = 3  # the ruler is less true far from the right size, so a large step is checked
+CLOSE_ENOUGH, WORTH_A_CHANGE = 1.25, 1.7  # ratios of areas
+REVIEW_EVERY, SURE_REVIEW_EVERY = 8, 32  # frames, until there is enough evidence and after
+LOOK_CLOSER_EVERY = 8  # reviews that found nobody
+MEMORY = 0.8  # what a review leaves of the evidence before it
+EVIDENCE_NEEDED = 2.5  # reviews' worth, so that one odd frame changes nothing
+FULL_EVIDENCE = 4  # people
+
+
+class Opinion(NamedTuple):
+    people: float
+    pixels: float  # the area at which they would suit the network
+
+
+def _ratio(one: float, other: float) -> float:
+    return max(one / other, other / one)
+
+
+def _spacing(density: Map, stride: float) -> float:
+    cells = round(NEIGHBOURHOOD / stride)
+    nearby = cv2.blur(density, (cells, cells)) / stride**2
+    return float(np.average(nearby, weights=density)) ** -0.5
+
+
+class FixedScale:
+    """For a model that was trained at one size, or a size that the user chose."""
+
+    def __init__(self, engine: Engine):
+        self._engine = engine
+
+    def size(self, frame: Frame) -> Size:
+        return self._engine.preprocessing.working_size(frame.size)
+
+    def find(self, frame: Frame) -> Look:
+        """For the first frame of a scene."""
+        return Look.at(frame.picture(self.size(frame)), self._engine)
+
+    def follow(self, frame: Frame, picture: Picture) -> Look:
+        """For a later frame, whose `picture` has the size so far."""
+        return Look.at(picture, self._engine)
+
+
+class FoundScale:
+    """Follows one stream. It changes only on lasting evidence, so that counts do not jump."""
+
+    def __init__(self, engine: Engine, ruler: Ruler):
+        self._engine, self._ruler = engine, ruler
+        self._settle(USUAL, 0)
+
+    def _settle(self, pixels: float, evidence: float) -> None:
+        self._pixels, self._frames, self._empty_reviews = pixels, 0, 0
+        self._evidence, self._wish = evidence, math.log(pixels)
+
+    def _size(self, frame: Frame, pixels: float) -> Size:
+        return self._engine.preprocessing.working_size(frame.size, Sizing.of(pixels))
+
+    def size(self, frame: Frame) -> Size:
+        return self._size(frame, self._pixels)
+
+    def _look(self, frame: Frame, pixels: float) -> Look:
+        return Look.at(frame.picture(self._size(frame, pixels)), self._engine)
+
+    def _opinion(self, look: Look) -> Opinion:
+        density, _ = self._engine.decode(look.features(), None, None)
+        if (people := float(density.sum())) < SOMEBODY:
+            return Opinion(people, USUAL)
+        width, height = size_of(look.picture)
+        to_usual = math.sqrt(USUAL / (width * height))
+        stature = self._ruler.stature(look.features(), density) * to_usual
+        spacing = _spacing(density, width / density.shape[1]) * to_usual
+        zoom = max(np.clip(stature, *STATURES) / stature, SPACING / spacing)
+        return Opinion(people, float(np.clip(USUAL * zoom**2, SMALLEST, LARGEST)))
+
+    def _closer(self, frame: Frame, opinion: Opinion) -> Opinion:
+        """A scene may only seem empty, because its people are too small to be seen."""
+        closer = self._opinion(self._look(frame, 3 * USUAL))
+        return closer if closer.people >= TINY_CROWD and closer.pixels > 2 * USUAL else opinion
+
+    def find(self, frame: Frame) -> Look:
+        pixels: float = USUAL
+        opinion = self._opinion(look := self._look(frame, pixels))
+        if opinion.people < TINY_CROWD / 3:
+            opinion = self._closer(frame, opinion)
+        for _ in range(LOOKS - 1):
+            if opinion.people < SOMEBODY or _ratio(opinion.pixels, pixels) < CLOSE_ENOUGH:
+                break
+            pixels = opinion.pixels
+            opinion = self._opinion(look := self._look(frame, pixels))
+        self._settle(pixels, min(opinion.people / FULL_EVIDENCE, 1))
+        return look
+
+    def follow(self, frame: Frame, picture: Picture) -> Look:
+        look, self._frames = Look.at(picture, self._engine), self._frames + 1
+        if self._frames % (REVIEW_EVERY if self._evidence < EVIDENCE_NEEDED else SURE_REVIEW_EVERY):
+            return look
+        opinion = self._opinion(look)
+        if opinion.people < TINY_CROWD / 3 and self._pixels < 2 * USUAL:
+            self._empty_reviews += 1
+            if self._empty_reviews % LOOK_CLOSER_EVERY == 0:
+                opinion = self._closer(frame, opinion)
+        if opinion.people < SOMEBODY:
+            return look
+        weight = min(opinion.people / FULL_EVIDENCE, 1)
+        self._evidence = self._evidence * MEMORY**weight + weight
+        self._wish += (math.log(opinion.pixels) - self._wish) * weight / self._evidence
+        wish = math.exp(self._wish)
+        if self._evidence < EVIDENCE_NEEDED or _ratio(wish, self._pixels) < WORTH_A_CHANGE:
+            return look
+        self._settle(wish, 1)
+        return self._look(frame, wish)
+
+
+def working_scale(engine: Engine) -> FixedScale | FoundScale:
+    ruler = engine.preprocessing.ruler
+    return FoundScale(engine, ruler) if ruler else FixedScale(engine)

@@ -1,0 +1,1 @@
+"""Label files: our CSV, and the exports of labelling tools."""

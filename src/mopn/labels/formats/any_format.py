@@ -1,0 +1,48 @@
+"""Telling which kind of label file a path is."""
+
+import csv
+import json
+from collections.abc import Iterable
+from pathlib import Path
+
+from mopn.errors import MopnError
+from mopn.files import read_text
+from mopn.labels.formats import coco, cvat, label_studio, labels_csv, via, yolo
+from mopn.labels.formats.marks import Mark
+
+
+def _from_json(path: Path) -> Iterable[Mark]:
+    try:
+        content = json.loads(read_text(path))
+    except (ValueError, RecursionError) as error:
+        raise MopnError(f"cannot read {path}: it is not valid JSON ({error})") from error
+    if not isinstance(content, dict):
+        return label_studio.read(path, content if isinstance(content, list) else [content])
+    if "images" in content:
+        return coco.read(path, content)
+    return label_studio.read(path, [content]) if "data" in content else via.read_json(path, content)
+
+
+def _marks(path: Path) -> Iterable[Mark]:
+    suffix = path.suffix.lower()
+    if path.is_dir():
+        return yolo.read(path)
+    if suffix == ".xml":
+        return cvat.read(path)
+    if suffix == ".json":
+        return _from_json(path)
+    if suffix == ".zip":
+        raise MopnError(f"cannot read {path}: unpack it, and name the label file inside")
+    text = read_text(path)
+    if via.SHAPE_COLUMN in text.partition("\n")[0]:
+        return via.read_csv(path, text)
+    if suffix == ".txt" and "frame" not in text.lower():
+        return yolo.read(path)
+    return labels_csv.read(path, text)
+
+
+def read_marks(path: Path) -> list[Mark]:
+    try:
+        return list(_marks(path))
+    except csv.Error as error:
+        raise MopnError(f"cannot read {path}: it is not valid CSV ({error})") from error

@@ -1,0 +1,57 @@
+"""The JSON and CSV of the VGG Image Annotator, versions 1 and 2."""
+
+import csv
+import io
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from mopn.labels.formats.marks import Mark, Shape, expecting
+
+SHAPE_COLUMN = "region_shape_attributes"
+
+
+def _shape(drawn: dict[str, Any]) -> Shape | None:
+    match drawn["name"]:
+        case "point":
+            return Shape(drawn["cx"], drawn["cy"])
+        case "rect":
+            return Shape.box(drawn["x"], drawn["y"], drawn["width"], drawn["height"])
+        case "circle":
+            return Shape(drawn["cx"], drawn["cy"], 2 * drawn["r"], 2 * drawn["r"])
+        case "ellipse":
+            return Shape(drawn["cx"], drawn["cy"], 2 * drawn["rx"], 2 * drawn["ry"])
+        case "polygon":
+            return Shape.around(drawn["all_points_x"], drawn["all_points_y"])
+    return None
+
+
+def _mark(place: str, frame: str, drawn: dict[str, Any], attributes: dict[str, Any]) -> Mark:
+    """Attributes are free-form. The label is the first one that is text."""
+    label = next((each for each in attributes.values() if isinstance(each, str)), "")
+    if shape := _shape(drawn):
+        return Mark(place, frame, Shape(*map(float, shape)), label)
+    return Mark(place, frame, None, label, unusable=f"a {drawn['name']}")
+
+
+def read_json(path: Path, content: dict[str, Any]) -> Iterator[Mark]:
+    """Exported annotations, or a whole project."""
+    with expecting(str(path), "the JSON of VIA 1 or 2, COCO or Label Studio"):
+        for image in content.get("_via_img_metadata", content).values():
+            regions, name = image["regions"], str(image["filename"])
+            for number, region in enumerate(
+                regions.values() if isinstance(regions, dict) else regions, 1
+            ):
+                with expecting(place := f"{path}, {name}, region {number}", "a VIA region"):
+                    attributes = region.get("region_attributes", {})
+                    yield _mark(place, name, region["shape_attributes"], attributes)
+
+
+def read_csv(path: Path, text: str) -> Iterator[Mark]:
+    rows = csv.DictReader(io.StringIO(text.removeprefix("#")))
+    for row in rows:
+        with expecting(place := f"{path}, line {rows.line_num}", "a row of VIA's CSV"):
+            if drawn := json.loads(row[SHAPE_COLUMN] or "{}"):
+                attributes = json.loads(row["region_attributes"] or "{}")
+                yield _mark(place, row["filename"], drawn, attributes)

@@ -1,0 +1,50 @@
+"""YOLO's text files: one for each picture, with a line for each box or outline."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import yaml
+
+from mopn.errors import MopnError
+from mopn.files import read_text
+from mopn.labels.formats.marks import Mark, Shape, expecting
+
+NOT_LABELS = {"classes", "readme", "train", "val", "valid", "validation", "test"}
+NAME_LISTS = ("obj.names", "classes.txt", "data.yaml")
+
+
+def _class_names(folder: Path) -> dict[int, str]:
+    """They may be in the folder, or above `labels/train`."""
+    folders = [folder, *folder.absolute().parents[:2]]
+    for file in filter(Path.is_file, (each / name for each in folders for name in NAME_LISTS)):
+        if file.suffix != ".yaml":
+            return dict(enumerate(map(str.strip, read_text(file).strip().splitlines())))
+        try:
+            names = yaml.safe_load(read_text(file))["names"]
+            pairs = names.items() if isinstance(names, dict) else enumerate(names)
+            return {number: str(name) for number, name in pairs}
+        except (yaml.YAMLError, LookupError, TypeError) as error:
+            raise MopnError(f"cannot read {file}: expected YOLO's list of class names") from error
+    return {}
+
+
+def read(path: Path) -> Iterator[Mark]:
+    """One text file, or every one under a folder."""
+    folder = path if path.is_dir() else path.parent
+    names = _class_names(folder)
+    for file in sorted(path.rglob("*.txt")) if path.is_dir() else [path]:
+        if file.name.startswith(".") or file.name.partition(".")[0].lower() in NOT_LABELS:
+            continue
+        frame = file.relative_to(folder).with_suffix("").as_posix()
+        for number, line in enumerate(read_text(file).splitlines(), 1):
+            if not line.strip():
+                continue
+            with expecting(place := f"{file}, line {number}", "YOLO's class, x, y, width, height"):
+                kind, *values = map(float, line.split())
+                if len(values) >= 6 and len(values) % 2 == 0:
+                    shape = Shape.around(values[::2], values[1::2])
+                elif len(values) in (4, 5):  # a fifth is a detector's confidence
+                    shape = Shape(*values[:4])
+                else:
+                    raise ValueError(f"it has {len(values) + 1} numbers")
+                yield Mark(place, frame, shape, names.get(int(kind), f"{kind:g}"), relative=True)

@@ -1,0 +1,39 @@
+"""Alerts as JSON Lines, and in words."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+
+from mopn.scene.readings import Event
+
+
+def clock(time: float | None, frame: int) -> str:
+    if time is None:
+        return f"frame {frame}"
+    minutes, seconds = divmod(round(time, 1), 60)
+    return f"{int(minutes // 60)}:{int(minutes % 60):02}:{seconds:04.1f}"
+
+
+def in_words(event: Event) -> str:
+    happened = (
+        "started" if event.event == "start" else "was still on" if event.cut_short else "ended"
+    )
+    return (
+        f"Alert {happened} at {clock(event.time, event.frame)}: "
+        f"{event.zone or 'the whole picture'} {event.level}, peak {event.peak:.2f}."
+    )
+
+
+class EventLog:
+    def __init__(self, path: Path):
+        self._file = path.open("w", encoding="utf-8", newline="")
+
+    def announce(self, event: Event) -> None:
+        fields = {
+            name: round(value, 3) if isinstance(value, float) else value
+            for name, value in asdict(event).items()
+        }
+        print(json.dumps(fields), file=self._file, flush=True)
+
+    def close(self) -> None:
+        self._file.close()

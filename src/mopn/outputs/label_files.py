@@ -1,0 +1,81 @@
+"""The model's guesses as label files, so that labelling means correcting."""
+
+import csv
+import json
+import shutil
+from collections.abc import Iterable, Sequence
+from contextlib import closing
+from pathlib import Path
+from xml.etree.ElementTree import Element, ElementTree, SubElement, indent
+
+from mopn.arrays import Points
+from mopn.files import write_text
+from mopn.labels.formats.labels_csv import COLUMNS
+from mopn.labels.suggesting import Suggestion
+from mopn.outputs.counts_csv import as_text
+from mopn.scene.readings import Reading
+from mopn.video.frame import Frame
+
+
+class HeadsCsv:
+    def __init__(self, path: Path):
+        self._file = path.open("w", encoding="utf-8", newline="")
+        self._rows = csv.writer(self._file, lineterminator="\n")
+        self._rows.writerow(COLUMNS)
+
+    def add(self, frame: int | str, heads: Points) -> None:
+        points: Iterable[Sequence[str]] = [(f"{x:.1f}", f"{y:.1f}") for x, y in heads] or [("", "")]
+        self._rows.writerows((frame, *point) for point in points)
+        self._file.flush()
+
+    def write(self, frame: Frame, reading: Reading) -> None:
+        self.add(frame.index, reading.result.heads)
+
+    def close(self) -> None:
+        self._file.close()
+
+
+def _write_cvat(suggestions: Sequence[Suggestion], path: Path) -> None:
+    root = Element("annotations")
+    SubElement(root, "version").text = "1.1"
+    for number, each in enumerate(suggestions):
+        width, height = map(str, each.size)
+        name = each.picture.name
+        image = SubElement(root, "image", id=str(number), name=name, width=width, height=height)
+        for x, y in each.heads:
+            SubElement(
+                image,
+                "points",
+                label="head",
+                occluded="0",
+                source="auto",
+                points=f"{x:.1f},{y:.1f}",
+            )
+    indent(root)
+    ElementTree(root).write(path, "utf-8", xml_declaration=True)
+
+
+def _write_via(suggestions: Sequence[Suggestion], path: Path) -> None:
+    images = {}
+    for each in suggestions:
+        name, size = each.picture.name, each.picture.stat().st_size
+        points = ({"name": "point", "cx": round(x), "cy": round(y)} for x, y in each.heads.tolist())
+        regions = [{"shape_attributes": point, "region_attributes": {}} for point in points]
+        # VIA knows a picture by its name and its size in bytes.
+        images[f"{name}{size}"] = {
+            "filename": name,
+            "size": size,
+            "regions": regions,
+            "file_attributes": {},
+        }
+    write_text(path, json.dumps(images))
+
+
+def export_suggestions(suggestions: Sequence[Suggestion], folder: Path) -> None:
+    (folder / "images").mkdir(parents=True)
+    with closing(HeadsCsv(folder / "labels.csv")) as table:
+        for each in suggestions:
+            shutil.copyfile(each.picture, folder / "images" / each.picture.name)
+            table.add(as_text(each.picture.name), each.heads)
+    _write_cvat(suggestions, folder / "cvat.xml")
+    _write_via(suggestions, folder / "via.json")

@@ -1,0 +1,128 @@
+"""Turning one stream's results into readings."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from mopn.arrays import Map, Size, same_shape, size_of
+from mopn.counting.result import Result
+from mopn.errors import MopnError
+from mopn.scene.alerts import Alarm
+from mopn.scene.floor import in_front, project
+from mopn.scene.layout import Layout
+from mopn.scene.lines import Tally
+from mopn.scene.readings import MAX_STEP_SECONDS, Crossings, Event, Reading, ZoneReading
+from mopn.scene.regions import coverage
+from mopn.scene.walkers import NOBODY, step
+
+SETTLED_SECONDS = 0.25  # of following, before a walker's velocity means anything
+SOMEBODY = 0.5
+MOMENT = 0.1  # seconds, over which a velocity is brought down to the floor
+
+
+class Watch:
+    def __init__(self, layout: Layout, rate: float | None = None):
+        """`rate`, if known, tells from the first frame on that frames are too far apart."""
+        self._layout = layout
+        self._tally = Tally(len(layout.lines))
+        self._alarms = [Alarm(alert, number) for number, alert in enumerate(layout.file.alert, 1)]
+        self._walkers = NOBODY
+        self._first_step = 1 / rate if rate else MAX_STEP_SECONDS
+        self._last: Result | None = None
+        self._cells: Size = (0, 0)
+
+    def read(self, result: Result) -> Reading:
+        layout = self._layout
+        self._check(result)
+        if size_of(result.density) != self._cells:
+            self._cover(size_of(result.density))
+        if layout.file.ignore:
+            density = result.density * self._watched
+            result = replace(result, density=density, count=float(density.sum(dtype=float)))
+        followed = self._follow(result)
+        totals = [Crossings(*row) if followed else None for row in self._tally.totals.tolist()]
+        lines = {line.name: total for line, total in zip(layout.file.line, totals, strict=True)}
+        movement, people = self._movement(result)
+        zones = self._zones(result, movement, people)
+        events: list[Event] = []
+        for alarm, alert in zip(self._alarms, layout.file.alert, strict=True):
+            value = result.count if alert.zone is None else zones[alert.zone].count
+            if alert.zone and alert.unit == "per_m2":
+                value /= layout.areas[alert.zone]
+            events += filter(None, [alarm.advance(result, value)])
+        alerts = [alarm.start for alarm in self._alarms if alarm.start]
+        return Reading(result, zones, lines, alerts, events, movement)
+
+    def finish(self) -> list[Event]:
+        """The ends of the alerts that are still on."""
+        return list(filter(None, (alarm.cut_short() for alarm in self._alarms)))
+
+    def _check(self, result: Result) -> None:
+        layout = self._layout
+        if not same_shape(layout.size, result.size):
+            raise MopnError(
+                f"{layout.name}: size: {layout.size[0]:g}x{layout.size[1]:g} has another aspect "
+                f"ratio than the source's {result.size[0]}x{result.size[1]}"
+            )
+        if result.time is None and any(alert.seconds for alert in layout.file.alert):
+            raise MopnError(
+                f"{layout.name}: an alert with `seconds` needs frames with times: "
+                "give the folder's frame rate"
+            )
+
+    def _cover(self, cells: Size) -> None:
+        layout, self._cells = self._layout, cells
+        self._watched = 1 - coverage(layout.ignored, layout.size, cells)
+        covered = [coverage(heads, layout.size, cells) for heads in layout.zones.values()]
+        self._covered = np.array(covered, np.float32).reshape(-1, cells[1], cells[0])
+
+    def _follow(self, result: Result) -> bool:
+        last, self._last = self._last, result
+        seconds = math.inf
+        if result.time is not None:
+            seconds = self._first_step if last is None else result.time - (last.time or 0)
+        if not 0 < seconds <= MAX_STEP_SECONDS:
+            self._walkers = NOBODY
+            return False
+        if last and last.working_size != result.working_size:
+            self._walkers = NOBODY
+        if self._layout.zones or len(self._layout.lines):
+            self._walkers = step(self._walkers, result, seconds)
+            to_working = np.divide(result.working_size, self._layout.size)
+            self._tally.advance(self._walkers, self._layout.lines * to_working)
+        return True
+
+    def _movement(self, result: Result) -> tuple[Map, Map]:
+        """The place and velocity of each walker who is in sight, and how many people each is."""
+        walkers, to_scene = self._walkers, np.divide(self._layout.size, result.working_size)
+        settled = (walkers.ages >= SETTLED_SECONDS) & (walkers.unseen == 0)
+        movement = np.hstack([walkers.places * to_scene, walkers.velocities * to_scene])
+        return movement[settled], walkers.people[settled]
+
+    def _zones(self, result: Result, movement: Map, people: Map) -> dict[str, ZoneReading]:
+        layout, places, velocities = self._layout, movement[:, :2], movement[:, 2:]
+        speeds = np.hypot(*velocities.T)
+        if layout.floor:
+            to_metres = layout.floor.heads_to_metres
+            steps = project(to_metres, places + MOMENT * velocities) - project(to_metres, places)
+            speeds, people = np.hypot(*steps.T) / MOMENT, people * in_front(to_metres, places)
+        x, y = (places * self._cells / layout.size).astype(int).T
+        weights = self._covered[:, y, x] * people
+        sums = np.einsum(
+            "zw,wk->zk", weights, np.column_stack([np.ones(len(x)), speeds, velocities])
+        )
+        # Not matmul: the threads of numpy's BLAS would fight the network's for the cores.
+        counts = np.einsum("zhw,hw->zh", self._covered, result.density).sum(axis=1, dtype=float)
+        zones = {}
+        for (name, area), count, (followed, speed, across, down) in zip(
+            layout.areas.items(), counts.tolist(), sums.tolist(), strict=True
+        ):
+            moving = followed >= SOMEBODY
+            zones[name] = ZoneReading(
+                count,
+                count / area if math.isfinite(area) else None,
+                speed / followed if moving else None,
+                math.degrees(math.atan2(across, -down)) % 360 if moving else None,
+            )
+        return zones

@@ -1,0 +1,137 @@
+"""Tuning a model to one camera, from a few labelled frames."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from statistics import fmean, median
+from tempfile import TemporaryDirectory
+
+import numpy as np
+from PIL import Image
+
+from mopn.arrays import Size
+from mopn.counting.pipeline import count_frames
+from mopn.labels.clips import Clip, Dataset, digests
+from mopn.labels.meaning import Meaning
+from mopn.labels.own_footage import OWN, labelled_clip
+from mopn.labels.scoring import compare
+from mopn.model.card import Figure
+from mopn.model.engine import OpenVinoEngine
+from mopn.model.file import ModelFile
+from mopn.model.preprocessing import Sizing
+from mopn.training.checkpoint import Checkpoint
+from mopn.training.data.material import Material
+from mopn.training.data.pools import Footage
+from mopn.training.export import export
+from mopn.training.hardware import start_accelerator
+from mopn.training.plan import Plan
+from mopn.training.presets import ADAPTING
+from mopn.training.train import Start, describe, make_card
+from mopn.training.trainer import Report, Trainer
+from mopn.video.frame import Frame
+
+LEAD = 4  # frames before each labelled one, for the motion decoder
+SPOOLED = Sizing(min_pixels=1, max_pixels=1920 * 1080)
+ENOUGH_TO_TELL = 5  # labelled frames
+KEPT_BACK, MOST_KEPT_BACK = 0.2, 12
+# On two or three frames the error of the total is mostly luck; that of 16 regions is not.
+GAME_LEVEL = 2
+ONE_CAMERA = "It is tuned to one camera's view, and may count other views worse than before."
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """People miscounted in a frame, summed over its regions, on the frames that were kept back."""
+
+    frames: int
+    before: float
+    after: float
+
+    def __str__(self) -> str:
+        return f"error {self.before:.2f} before and {self.after:.2f} after"
+
+
+@dataclass(frozen=True)
+class Adapted:
+    trained_on: int
+    verdict: Verdict | None  # None with too few frames to tell
+    model: ModelFile | None  # None if it did worse
+
+
+def _spool(source: Path, labels: Path, meaning: Meaning, folder: Path) -> tuple[Clip, list[Clip]]:
+    """The footage is read once. Each labelled frame becomes a short clip of files in `folder`."""
+    scales: dict[int, tuple[float, float]] = {}
+
+    def keep(frame: Frame) -> None:
+        width, height = (max(1, round(side * SPOOLED.scale(frame.size))) for side in frame.size)
+        picture = Image.fromarray(frame.picture((width, height)))
+        picture.save(folder / f"{frame.index}.jpg", quality=98, subsampling=0)
+        scales[frame.index] = (width / frame.size[0], height / frame.size[1])
+
+    whole, clips = labelled_clip(source, labels, meaning, LEAD, keep), []
+    for index, heads in whole.heads.items():
+        files = tuple(folder / f"{each}.jpg" for each in range(max(0, index - LEAD), index + 1))
+        clips.append(Clip(files, {len(files) - 1: heads * scales[index]}))
+    return whole, clips
+
+
+def _split(clips: Sequence[Clip]) -> tuple[list[Clip], list[Clip]]:
+    """Frames to learn from, and frames to judge by, which are spread through the footage."""
+    if len(clips) < ENOUGH_TO_TELL:
+        return list(clips), []
+    number = int(np.clip(len(clips) * KEPT_BACK, 2, MOST_KEPT_BACK))
+    kept = [clips[int((slot + 0.5) * len(clips) / number)] for slot in range(number)]
+    return [clip for clip in clips if clip not in kept], kept
+
+
+def _usual_sizing(engine: OpenVinoEngine, clips: Sequence[Clip]) -> Sizing:
+    sizes: list[Size] = [
+        result.working_size
+        for clip in clips[:: 1 + len(clips) // 10]
+        for _, result in count_frames(clip.frames(), engine)
+    ]
+    return Sizing.of(median(width * height for width, height in sizes))
+
+
+def _error(engine: OpenVinoEngine, dataset: Dataset) -> float:
+    return fmean(each.game(GAME_LEVEL) for each in compare(engine, dataset.test, dataset))
+
+
+def adapt(
+    source: Path,
+    labels: Path,
+    meaning: Meaning,
+    start: Start,
+    minutes: float,
+    report: Report,
+    started: float,
+) -> Adapted:
+    assert start.model is not None
+    base = OpenVinoEngine(start.model)
+    with TemporaryDirectory(prefix="mopn-") as folder:
+        whole, clips = _spool(source, labels, meaning, Path(folder))
+        train, kept = _split(clips)
+        dataset = Dataset(OWN, train, kept, _usual_sizing(base, train), sigma=None, lead=LEAD)
+        pool = Footage(train, zoom=(0.85, 1.2), sizing=dataset.sizing, stretch=1.1)
+        # Training is checked against its own frames, so that nothing is chosen by the judging ones.
+        material = Material(dataset, [OWN], train, train[:2], [(1, pool)], 0.4, limits=[ONE_CAMERA])
+        plan = Plan(ADAPTING, material, ADAPTING.sigma, minutes)
+        state, network = Checkpoint(describe(plan, start, "dis")), start.network(plan)
+        before = _error(base, dataset) if kept else 0
+        checkpoint = Path(folder) / "checkpoint"
+        Trainer(network, plan, start_accelerator(), state, checkpoint, report, started).run()
+        card = make_card(plan, start, state)
+        model = export(network, start.model.graphs, plan.preprocessing, card)
+        verdict = (
+            Verdict(len(kept), before, _error(OpenVinoEngine(model), dataset)) if kept else None
+        )
+    if verdict and verdict.after > verdict.before:
+        return Adapted(len(train), verdict, None)
+    learned = [index for index, clip in zip(whole.heads, clips, strict=True) if clip in train]
+    footage = f"{len(kept)} labelled frames of its camera"
+    changes: dict[str, object] = {
+        "validation": {},
+        "figures": (Figure(footage=footage, result=str(verdict)),) if verdict else (),
+        "seen": tuple(sorted({*start.model.card.seen, *digests([whole.only(learned)])})),
+    }
+    return Adapted(len(train), verdict, replace(model, card=card.model_copy(update=changes)))

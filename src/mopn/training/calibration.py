@@ -1,0 +1,43 @@
+"""Fitting the ruler, which reads people's height off the extractor's features."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from mopn.arrays import Map
+from mopn.counting.engine import Engine
+from mopn.labels.targets import density_target
+from mopn.model.preprocessing import Ruler, pooled
+from mopn.training.data.cameras import other_camera
+from mopn.training.data.pasting import Pasted
+from mopn.training.data.shots import log_uniform
+from mopn.training.data.store import FrameStore
+
+STATURES = (16, 360)  # pixels: beyond what the network counts well, in both directions
+SIDE = 256
+RIDGE = 0.1
+
+
+def fit_ruler(engine: Engine, scenes: Pasted, crops: int, seed: int) -> Ruler:
+    """Ridge regression on crops into which people of a known height were pasted."""
+    rng, store = np.random.default_rng(seed), FrameStore()
+    rows: list[Map] = []
+    heights, weights = [], []
+    for _ in range(crops):
+        stature = log_uniform(rng, *STATURES)
+        shot = replace(scenes, statures=(stature, stature), chance=1).draw(rng, store, SIDE, 1)
+        ((picture, heads),) = [(view.picture, view.heads) for view in other_camera(shot, rng, 1)]
+        features = engine.extract(picture)()
+        density, _ = engine.decode(features, None, None)
+        assert heads is not None
+        density = density * (density_target(heads, (SIDE, SIDE), SIDE // len(density), 4) > 0)
+        rows.append(pooled(features, density + 1e-12))
+        heights.append(np.log(stature))
+        weights.append(min(density.sum(), 3) + 1e-6)
+    shares = np.array(weights) / sum(weights)
+    table = np.array(rows, float)
+    middle, mean_height, spread = shares @ table, shares @ heights, table.std(axis=0) + 1e-3
+    table = (table - middle) / spread
+    normal = (table.T * shares) @ table + RIDGE * np.eye(table.shape[1])
+    slopes = np.linalg.solve(normal, (table.T * shares) @ (heights - mean_height)) / spread
+    return Ruler(slopes=tuple(slopes), offset=mean_height - middle @ slopes)

@@ -1,0 +1,148 @@
+import json
+import re
+from dataclasses import replace
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+from footage import encode
+from PIL import Image
+
+import mopn
+from mopn.labels.own_footage import labelled_clip
+from mopn.labels.suggesting import most_varied
+from mopn.model.file import ModelFile
+from mopn.rendered.plaza import Plaza
+from mopn.training import adapt
+
+
+@pytest.fixture(scope="module")
+def camera(tmp_path_factory):
+    """It is mounted upside down, which the default model has never seen."""
+    plaza, times = Plaza(0, (320, 240), 24, stature=0.33), 3 + np.arange(40) / 4
+    video = tmp_path_factory.mktemp("camera") / "a.mp4"
+    encode(video, [plaza.picture(time)[::-1] for time in times], rate=4)
+    return SimpleNamespace(
+        video=video, heads=[plaza.heads(time) * (1, -1) + (0, 240) for time in times]
+    )
+
+
+@pytest.fixture
+def adapting(cli, camera, tmp_path, monkeypatch):
+    """Runs the command for a number of steps, so that a slow machine gives the same model."""
+
+    def run(frames, steps):
+        stages = adapt.ADAPTING.with_stage(0, steps=steps)
+        monkeypatch.setattr(adapt, "ADAPTING", stages.with_stage(-1, steps=1))
+        rows = [f"{index},{x},{y}" for index in frames for x, y in camera.heads[index]]
+        (labels := tmp_path / "labels.csv").write_text("\n".join(["frame,x,y", *rows]))
+        return cli(
+            "adapt",
+            camera.video,
+            "--labels",
+            labels,
+            "-o",
+            tmp_path / "camera.mopn",
+            "--minutes",
+            60,
+        )
+
+    return run
+
+
+def test_adapting_lowers_the_error_on_frames_it_never_saw(adapting, camera, cli, counter, tmp_path):
+    outcome = adapting(range(0, 30, 3), steps=60)
+    before, after = map(
+        float, re.search(r"On 2 .* (\S+) before and (\S+) after", outcome.out).groups()
+    )
+    assert (outcome.status, "Learned from 8" in outcome.err) == (0, True)
+    assert after < before
+
+    def misplacement(counter):
+        results = list(counter.stream(camera.video))[33:]
+        return np.mean(
+            [
+                np.linalg.norm(each.heads[:, None] - camera.heads[each.frame], axis=2)
+                .min(axis=0, initial=99)
+                .mean()
+                for each in results
+            ]
+        )
+
+    assert misplacement(mopn.Counter(tmp_path / "camera.mopn")) < 0.6 * misplacement(counter)
+    card = cli("info", tmp_path / "camera.mopn").out
+    assert f"error {before:.2f} before and {after:.2f} after" in card
+    assert "ShanghaiTech B" in card
+    scored = cli(
+        "evaluate",
+        camera.video,
+        "--dataset",
+        "own",
+        "--labels",
+        tmp_path / "labels.csv",
+        "--model",
+        tmp_path / "camera.mopn",
+        "--json",
+    )
+    assert json.loads(scored.out)["frames_trained_on"] == 8
+
+
+def test_a_model_that_did_worse_is_not_handed_back(adapting, tmp_path, monkeypatch):
+    real = adapt.export
+
+    def spoiled(network, *rest):
+        network.motion.decoder.scale_density(20)
+        return real(network, *rest)
+
+    monkeypatch.setattr(adapt, "export", spoiled)
+    (tmp_path / "camera.mopn").write_text("earlier")
+    outcome = adapting(range(5, 30, 5), steps=1)
+    assert (outcome.status, "did worse" in outcome.err) == (1, True)
+    assert (tmp_path / "camera.mopn").read_text() == "earlier"
+
+
+def test_with_one_frame_it_says_that_it_cannot_tell(adapting, tmp_path):
+    outcome = adapting([0], steps=1)
+    assert (outcome.status, "Too few labelled frames to tell" in outcome.out) == (0, True)
+    assert ModelFile.read(tmp_path / "camera.mopn").card.figures == ()
+
+
+def test_suggestions_are_frames_of_the_video_with_guesses_in_three_forms(cli, camera, tmp_path):
+    folder = tmp_path / "label"
+    assert cli("suggest", camera.video, "-o", folder, "--frames", 3).status == 0
+    images = sorted((folder / "images").iterdir())
+    assert [Image.open(image).size for image in images] == [(320, 240)] * 3
+    guesses = labelled_clip(camera.video, folder / "labels.csv").heads
+    assert list(guesses) == [int(image.stem[6:]) for image in images]
+    for source in (camera.video, folder / "images"):
+        for name in ("labels.csv", "cvat.xml", "via.json"):
+            heads = labelled_clip(source, folder / name).heads
+            assert np.vstack(list(heads.values())) == pytest.approx(
+                np.vstack(list(guesses.values())), abs=0.6
+            )
+    assert cli("suggest", camera.video, "-o", folder).refused("may hold your labels")
+
+
+def test_suggestions_cover_the_extremes_of_count_and_light():
+    counts, lights = np.full(50, 20.0), np.full(50, 120.0)
+    counts[[11, 12]], lights[13] = (60, 1), 15
+    traits = [[np.array([each]) for each in (counts[n], lights[n], 0, n)] for n in range(50)]
+    assert most_varied(traits, 3) == [11, 12, 13]
+
+
+def test_info_prints_the_card_as_text(cli, tmp_path):
+    card = cli("info").out
+    for part in (
+        "BSD-2-Clause",
+        "PETS",
+        "never trained on",
+        "Where it fails",
+        "found for each scene",
+    ):
+        assert part in card
+    model = ModelFile.read()
+    replace(model, card=model.card.model_copy(update={"started_from": "\x1b[2J"})).write(
+        tmp_path / "a.mopn"
+    )
+    assert "\\x1b[2J" in cli("info", tmp_path / "a.mopn").out
+    assert json.loads(cli("info", "--json").out)["preset"] == "fast"

@@ -1,0 +1,214 @@
+"""Label files as CVAT, Label Studio, VIA, COCO and YOLO export them."""
+
+import json
+import shutil
+
+import numpy as np
+import pytest
+from footage import encode, save, texture
+
+from mopn import MopnError
+from mopn.labels.formats.any_format import read_marks
+from mopn.labels.meaning import Meaning
+from mopn.labels.own_footage import labelled_clip
+
+HEAD = (35, 26, 10, 12)  # left, top, width and height, in a 160x128 picture
+BODY = (30, 27.2, 20, 60)  # the same person's
+
+
+def cvat(box, label, name="b.jpg", size=(160, 128)):
+    left, top, width, height = box
+    return "a.xml", (
+        f'<annotations><image name="a.jpg" width="160" height="128"/>'
+        f'<image name="{name}" width="{size[0]}" height="{size[1]}"><tag label="rain"/>'
+        f'<box label="{label}" xtl="{left}" ytl="{top}" xbr="{left + width}" ybr="{top + height}"/>'
+        "</image></annotations>"
+    )
+
+
+def coco(box, label, name="b.jpg", **more):
+    images = [{"id": 9, "file_name": f"train/{name}", "width": 160, "height": 128}]
+    annotations = [{"id": 4, "image_id": 9, "category_id": 1, "bbox": box, **more}]
+    categories = [{"id": 1, "name": label, "keypoints": ["left_eye", "right_eye", "forearm"]}]
+    return "a.json", json.dumps(
+        {"images": images, "annotations": annotations, "categories": categories}
+    )
+
+
+def label_studio(box, label, name="b.jpg", rotation=0):
+    value = dict(zip(("x", "y", "width", "height"), np.divide(box, (1.6, 1.28) * 2), strict=True))
+    value |= {"rectanglelabels": [label], "rotation": rotation}
+    result = {
+        "type": "rectanglelabels",
+        "original_width": 160,
+        "original_height": 128,
+        "value": value,
+    }
+    annotations = [
+        {"result": [result, result], "updated_at": "2026-01-01"},
+        {"result": [result], "updated_at": "2026-01-02"},
+        {"result": [], "updated_at": "2026-01-03", "was_cancelled": True},
+    ]
+    return "a.json", json.dumps(
+        [{"data": {"image": f"/data/upload/3/0a1b2c3d-{name}"}, "annotations": annotations}]
+    )
+
+
+def via_region(box, label):
+    shape = dict(zip(("name", "x", "y", "width", "height"), ("rect", *box), strict=True))
+    return {"shape_attributes": shape, "region_attributes": {"kind": label}}
+
+
+def via_project(box, label, name="b.jpg"):
+    images = {
+        "a": {"filename": "a.jpg", "regions": []},
+        "b": {"filename": name, "regions": [via_region(box, label)]},
+    }
+    return "a.json", json.dumps({"_via_settings": {}, "_via_img_metadata": images})
+
+
+def via_csv(box, label, name="b.jpg"):
+    cells = ",".join(
+        '"' + json.dumps(each).replace('"', '""') + '"' for each in via_region(box, label).values()
+    )
+    return (
+        "a.csv",
+        f'filename,region_shape_attributes,region_attributes\na.jpg,"{{}}","{{}}"\n{name},{cells}\n',
+    )
+
+
+def yolo(box, _label, name="b.jpg"):
+    left, top, width, height = np.divide(box, (160, 128) * 2)
+    return name.replace(
+        ".jpg", ".txt"
+    ), f"0 {left + width / 2} {top + height / 2} {width} {height}\n\n"
+
+
+FORMATS = [cvat, coco, label_studio, via_project, via_csv, yolo]
+
+
+@pytest.fixture
+def heads(tmp_path):
+    for name in ("a.jpg", "b.jpg"):
+        save(tmp_path / "images" / name, texture(0))
+
+    def read(file, source=tmp_path / "images", **meaning):
+        (tmp_path / file[0]).write_text(file[1], "utf-8")
+        clip = labelled_clip(source, tmp_path / file[0], Meaning(**meaning))
+        return {index: each.round(2).tolist() for index, each in clip.heads.items()}
+
+    return read
+
+
+@pytest.mark.parametrize("export", FORMATS)
+def test_a_head_box_gives_its_middle_and_an_untouched_picture_is_not_taken_as_empty(heads, export):
+    assert heads(export(HEAD, "head")) == {1: [[40, 32]]}
+
+
+@pytest.mark.parametrize("export", FORMATS)
+def test_body_boxes_are_refused_until_they_are_declared(heads, export):
+    with pytest.raises(MopnError, match="look like bodies"):
+        heads(export(BODY, "thing"))
+    assert heads(export(BODY, "thing"), boxes="body") == {1: [[40, 32]]}
+
+
+def test_a_square_box_named_person_is_not_taken_for_a_head(heads):
+    with pytest.raises(MopnError, match="look like bodies"):
+        heads(coco(HEAD, "Person"))
+    assert heads(coco(HEAD, "Person"), boxes="head") == {1: [[40, 32]]}
+
+
+@pytest.mark.parametrize("export", FORMATS)
+def test_exported_frames_find_their_way_back_into_the_video(heads, export, tmp_path):
+    video = encode(tmp_path / "v.mp4", [texture(0)] * 4)
+    assert heads(export(HEAD, "head", "frame_000002.jpg"), video) == {2: [[40, 32]]}
+    with pytest.raises(MopnError, match="ends before frame 7"):
+        heads(export(HEAD, "head", "frame_000007.jpg"), video)
+
+
+@pytest.mark.parametrize(
+    ("export", "place"),
+    list(
+        zip(
+            FORMATS,
+            ["shape 2", "annotation 4", "task 1, region 1", "region 1", "line 3", "line 1"],
+            strict=True,
+        )
+    ),
+)
+def test_a_misplaced_label_names_its_entry(heads, export, place):
+    with pytest.raises(MopnError, match=f"{place}: .* is outside the 160x128"):
+        heads(export((300, 26, 10, 12), "head"))
+    with pytest.raises(MopnError, match=f"{place}: there is no frame"):
+        heads(export(HEAD, "head", "c.jpg"))
+
+
+@pytest.mark.parametrize("export", FORMATS)
+def test_a_cut_off_file_gets_a_message(heads, export):
+    name, text = export(HEAD, "head")
+    with pytest.raises(MopnError, match=name):
+        heads((name, text[:-20]))
+
+
+def test_labels_on_a_scaled_copy_are_scaled_and_another_shape_is_refused(heads):
+    assert heads(cvat(np.multiply(HEAD, 2), "head", size=(320, 256))) == {1: [[40, 32]]}
+    with pytest.raises(MopnError, match="drawn on a 128x160 picture"):
+        heads(cvat(HEAD, "head", size=(128, 160)))
+
+
+def test_a_turned_rectangle_turns_about_its_corner(heads):
+    assert heads(label_studio((46, 27, 10, 12), "head", rotation=90)) == {1: [[40, 32]]}
+
+
+def test_a_skeleton_is_one_head_and_a_crowd_region_is_refused(heads):
+    assert heads(coco(BODY, "person", keypoints=[38, 32, 2, 42, 32, 1, 30, 60, 2])) == {
+        1: [[40, 32]]
+    }
+    with pytest.raises(MopnError, match="annotation 4: it is a crowd region"):
+        heads(coco(HEAD, "head", iscrowd=1))
+
+
+def test_of_several_classes_only_heads_or_the_named_one_count(heads, tmp_path):
+    file = ("b.txt", "0 .5 .5 .3 .1\n1 .25 .25 .05 .05\n")
+    with pytest.raises(MopnError, match=r"several classes \('0', '1'\)"):
+        heads(file)
+    assert heads(file, label="1") == {1: [[40, 32]]}
+    with pytest.raises(MopnError, match="no label has the class 'dog'"):
+        heads(file, label="dog")
+    (tmp_path / "data.yaml").write_text("names: [car, head]")
+    assert heads(file) == {1: [[40, 32]]}
+
+
+def test_a_padded_number_that_is_also_a_files_name_is_not_guessed(heads, tmp_path):
+    for name in ("001.jpg", "002.jpg"):
+        save(tmp_path / "numbered" / name, texture(0))
+    assert heads(yolo(HEAD, "", "001.jpg"), tmp_path / "numbered") == {0: [[40, 32]]}
+    with pytest.raises(MopnError, match="line 2: 001 could be an index or a file's name"):
+        heads(("a.csv", "frame,x,y\n001,5,5"), tmp_path / "numbered")
+
+
+@pytest.mark.parametrize(
+    ("file", "marks", "first"),
+    [
+        ("cvat/task/train.xml", 6, (2, 3, 4, 2)),
+        ("cvat/project/annotations.xml", 18, (2, 3, 4, 2)),
+        ("cvat/video/annotations.xml", 5, (6.5, 4.5, 7, 1)),
+        ("coco/coco_instances/annotations/instances_train.json", 1, (3.5, 2.5, 3, 1)),
+        ("coco/coco_person_keypoints/annotations/person_keypoints_val.json", 2, (0.5, 1, 1, 2)),
+        ("label-studio/data.json", 4, (0.398, 0.740, 0.038, 0.046)),
+        ("label-studio/data_keypoints.json", 4, (0.644, 0.393, 0, 0)),
+        ("via/unit_test_annotation1.csv", 12, (252, 190, 54, 52)),
+        ("via/unit_test_annotation2.json", 12, (252, 190, 54, 52)),
+        ("yolo", 4, (0.133, 0.3, 0.267, 0.2)),
+    ],
+)
+def test_the_tools_own_exports_are_read(real_data, file, marks, first):
+    read = read_marks(real_data / "label-exports" / file)
+    assert (len(read), read[0].shape) == (marks, pytest.approx(first, abs=1e-3))
+
+
+def test_pictures_of_one_name_in_two_subsets_are_not_added_up(real_data, tmp_path):
+    project = real_data / "label-exports/cvat/project"
+    images = shutil.copytree(project / "images/Train", tmp_path / "images")
+    with pytest.raises(MopnError, match="name the same frame"):
+        labelled_clip(images, project / "annotations.xml", Meaning("label1", "head"))

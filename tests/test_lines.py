@@ -1,0 +1,119 @@
+import cv2
+import numpy as np
+import pytest
+from footage import encode
+from scenes import camera, result_with, scene, walk
+
+from mopn.arrays import pixel_places
+from mopn.rendered.plaza import Plaza
+
+GATE = {"name": "gate", "points": [[320, 100], [320, 380]], "inside": [600, 0]}
+
+
+def totals(tmp_path, results, line=GATE, **more):
+    *_, last = scene(tmp_path, line=[line], **more).read(results)
+    return last.lines["gate"]
+
+
+@pytest.mark.parametrize("rate", [5, 12, 30])
+def test_streams_in_opposite_directions_do_not_cancel(tmp_path, rate):
+    def heads(t):
+        rightwards = [(250 - 45 * n + 60 * t, 200 + 3 * n) for n in range(5)]
+        return rightwards + [(400 + 50 * n - 55 * t, 204 + 4 * n) for n in range(3)]
+
+    assert totals(tmp_path, walk(heads, 5, rate)) == (5, 3)
+
+
+def test_direction_depends_on_inside_alone(tmp_path):
+    def crossing(**changes):
+        return totals(tmp_path, walk(lambda t: [(250 + 60 * t, 200)], 2), GATE | changes)
+
+    assert crossing() == crossing(points=GATE["points"][::-1]) == (1, 0)
+    assert crossing(inside=[0, 0]) == (0, 1)
+
+
+def test_only_the_segment_counts(tmp_path):
+    assert totals(tmp_path, walk(lambda t: [(250 + 60 * t, y) for y in (90, 390)], 2)) == (0, 0)
+
+
+def test_going_in_and_coming_back_counts_both(tmp_path):
+    assert totals(tmp_path, walk(lambda t: [(320 - 70 * np.cos(t), 200)], 6.3)) == (1, 1)
+
+
+def test_a_slow_walker_and_one_who_is_hidden_at_the_line_are_counted(tmp_path):
+    def heads(t):
+        return [(300 + 5 * t, 150), (200 + 40 * t, 300)]
+
+    assert totals(tmp_path, walk(heads, 8, missed=lambda t: [False, abs(t - 3) < 0.4])) == (2, 0)
+
+
+def test_two_people_in_one_peak_are_two_crossings(tmp_path):
+    assert totals(tmp_path, walk(lambda t: [(250 + 60 * t, y) for y in (200, 203)], 2)) == (2, 0)
+
+
+def test_a_crowd_that_sways_on_a_line_for_a_minute_adds_nothing(tmp_path):
+    rng = np.random.default_rng(0)
+    homes = np.mgrid[280:370:20, 120:380:20].reshape(2, -1).T + rng.normal(0, 2, (65, 2))
+    phases, paces = rng.uniform(0, 6, (65, 2)), rng.uniform(1, 3, (65, 2))
+
+    def heads(t):
+        return homes + (6, 2) * np.sin(phases + paces * t)
+
+    assert totals(tmp_path, walk(heads, 60, missed=lambda _: rng.random(65) < 0.1)) == (0, 0)
+
+
+def test_with_a_floor_the_line_is_crossed_by_feet(tmp_path):
+    seen, metres = camera(), [[-3, 8], [3, 8], [3, 16], [-3, 16]]
+    line = {"name": "gate", "points": seen([(-2, 12), (2, 12)]), "inside": seen([(0, 14)])[0]}
+    floor = {"image": seen(metres), "metres": metres}
+
+    def crossing(end):
+        return totals(
+            tmp_path, walk(lambda t: seen([(0, 7 + t)], up=1.6), end - 7), line, floor=floor
+        )
+
+    assert (crossing(11.5), crossing(13)) == ((0, 0), (1, 0))
+
+
+def test_a_gap_gives_no_number_and_the_totals_go_on_after_it(tmp_path):
+    places = [(0.2 * n, 280 + 10 * n) for n in range(8)] + [(3, 200), (3.2, 200)]
+    frames = [result_with([(x, 200)], n, time) for n, (time, x) in enumerate(places)]
+    readings = list(scene(tmp_path, line=[GATE]).read(frames))
+    assert [each.lines["gate"] for each in readings[-3:]] == [(1, 0), None, (1, 0)]
+
+
+def test_frames_too_far_apart_get_a_message_and_no_number(cli, clip, tmp_path):
+    scene(tmp_path, line=[GATE])
+    outcome = cli("count", clip, "--scene", tmp_path / "scene.toml", "--fps", 2)
+    assert {(row["gate_in"], row["gate_out"]) for row in outcome.rows} == {("", "")}
+    assert (outcome.status, outcome.err.count("too far apart")) == (0, 1)
+
+
+@pytest.mark.parametrize("fps", [15, 5])
+def test_the_default_model_counts_walkers_across_a_line(cli, tmp_path, fps):
+    plaza, times = Plaza(0, walkers=24), 5 + np.arange(90) / 15
+    video = encode(tmp_path / "a.mp4", [plaza.picture(time) for time in times], rate=15)
+    x = np.array([plaza._pose(time)[0][:, 0] for time in times]) - 320
+    passed = (x[1:] * x[:-1] < 0) & (abs(x[1:]) < 50)
+    truth = [(passed & (x[1:] > 0)).sum(), (passed & (x[1:] < 0)).sum()]
+    scene(tmp_path, line=[GATE | {"points": [[320, 0], [320, 480]]}])
+    last = cli("count", video, "--scene", tmp_path / "scene.toml", "--fps", fps).rows[-1]
+    assert min(truth) >= 3
+    assert [int(last["gate_in"]), int(last["gate_out"])] == pytest.approx(truth, abs=1)
+
+
+def test_the_default_model_counts_nothing_for_a_swaying_crowd(counter, plaza, tmp_path):
+    picture, places = plaza.picture(7), pixel_places((640, 480))
+    sways = [
+        6 * np.sin(n / 3 + places[..., 1:] / 150, dtype=np.float32) * np.float32([1, 0])
+        for n in range(60)
+    ]
+    video = encode(
+        tmp_path / "a.mp4", [cv2.remap(picture, places + sway, None, 1) for sway in sways], rate=5
+    )
+    lines = [
+        {"name": f"{n}", "points": [[x, 0], [x, 480]], "inside": [-9, 0]}
+        for n, x in enumerate(plaza.heads(7)[:10, 0].tolist())
+    ]
+    *_, last = scene(tmp_path, line=lines).read(counter.stream(video))
+    assert list(last.lines.values()) == [(0, 0)] * 10
