@@ -1,17 +1,21 @@
 import csv
 import os
 import shutil
+from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
 import pytest
+from footage import encode
 from hypothesis import settings
 from playwright.sync_api import sync_playwright
+from services import Processes
 
 import mopn
 from mopn.cli.main import run
 from mopn.rendered.clip import write_clip
 from mopn.rendered.plaza import DEMO_SEED, Plaza
+from mopn.video.frame import resize
 
 settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None)
 settings.load_profile("seeded")
@@ -74,3 +78,31 @@ def real_data():
     if "MOPN_DATA" not in os.environ:
         pytest.skip("needs real footage: set MOPN_DATA (see docs/development.md)")
     return Path(os.environ["MOPN_DATA"])
+
+
+@pytest.fixture
+def processes(tmp_path):
+    with closing(Processes(tmp_path)) as started:
+        yield started
+
+
+@pytest.fixture(scope="session")
+def loops(plaza, tmp_path_factory):
+    """Six seconds at five frames a second, in two sizes, with a key frame each second."""
+    folder, pictures = (
+        tmp_path_factory.mktemp("loops"),
+        [plaza.picture(6 + n / 5) for n in range(30)],
+    )
+
+    def prepare(stream):
+        stream.codec_context.options = {"g": "5", "bf": "0", "preset": "ultrafast"}
+
+    return [
+        encode(
+            folder / f"{size[0]}.mp4",
+            [resize(each, size) for each in pictures],
+            rate=5,
+            prepare=prepare,
+        )
+        for size in ((640, 480), (480, 360))
+    ]

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scenes import box, result_of, scene
 
-from mopn.outputs.report.page import Report
+from mopn.outputs.report.record import Report
 from mopn.outputs.report.timeline import Timeline
 from mopn.scene.readings import Crossings, Reading, ZoneReading
 from mopn.video.frame import Frame

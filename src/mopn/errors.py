@@ -11,3 +11,11 @@ class IncompleteError(MopnError):
 
 class UsageError(MopnError):
     """The request contradicts itself, whatever the files hold."""
+
+
+class NotFoundError(MopnError):
+    """A request names something that does not exist."""
+
+
+class ConflictError(MopnError):
+    """A request clashes with what someone else has done."""

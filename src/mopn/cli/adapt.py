@@ -1,6 +1,8 @@
 """`mopn adapt`."""
 
+import json
 import time
+from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
@@ -22,6 +24,7 @@ def adapt(
     output: Annotated[Path, Parameter(alias="-o")],
     model: Path | None = None,
     minutes: float = 1.9,
+    as_json: Annotated[bool, Parameter(name="--json")] = False,
     marks: LabelOptions | None = None,
 ) -> None:
     """Tune a model to one camera, from a few labelled frames.
@@ -38,6 +41,8 @@ def adapt(
         The .mopn file to start from, instead of the default model.
     minutes
         The wall time that the whole command may take.
+    as_json
+        Print progress and the errors as JSON Lines.
     """
     started = time.monotonic() - SECONDS_TO_JUDGE
     check_suffix(output, "a model", ".mopn")
@@ -53,21 +58,31 @@ def adapt(
         )
 
     from mopn.training import adapt as adapting
+    from mopn.training.presets import ADAPTING
     from mopn.training.train import Start
 
     with progress_bar() as bar:
         task = bar.add_task("Reading the labelled frames", total=1)
+
+        def report(stage: str, done: float, _validation: object) -> None:
+            progress = ADAPTING.progress(stage, done)
+            bar.update(task, description="Adapting", completed=progress)
+            if as_json:
+                print(json.dumps({"progress": round(progress, 3)}), flush=True)
+
         adapted = adapting.adapt(
             Path(source),
             labels,
             (marks or LabelOptions()).meaning(),
             Start.of(model or DEFAULT_MODEL, base),
             minutes,
-            lambda stage, done, _: bar.update(task, description=stage, completed=done),
+            report,
             started,
         )
     say(f"Learned from {adapted.trained_on} labelled frame{'s' * (adapted.trained_on > 1)}.")
-    if verdict := adapted.verdict:
+    if as_json:
+        print(json.dumps(asdict(adapted.verdict) if adapted.verdict else {"frames": 0}))
+    elif verdict := adapted.verdict:
         print(
             f"On {verdict.frames} other labelled frames: {verdict} "
             "(people miscounted in a frame, summed over 16 regions)."

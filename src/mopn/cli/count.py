@@ -13,6 +13,10 @@ from mopn.errors import UsageError
 from mopn.files import check_outputs
 
 
+def _say_change(cause: str | None) -> None:
+    say(f"The camera is offline: {cause}. Trying again." if cause else "The camera is back.")
+
+
 def count(
     source: str,
     /,
@@ -31,7 +35,7 @@ def count(
     Parameters
     ----------
     source
-        A video, an image or a folder of images.
+        A video, an image, a folder of images, a stream's URL, or a webcam's number.
     output
         The CSV to write, instead of standard output.
     fps
@@ -49,9 +53,10 @@ def count(
     """
     from mopn.counting.pipeline import count_frames
     from mopn.outputs.run import Destinations, Run
-    from mopn.video.source import at_most, open_source
+    from mopn.video.live import LiveSource
+    from mopn.video.source import at_most, open_any
 
-    options, footage = options or CountingOptions(), open_source(source, folder_fps)
+    options, footage = options or CountingOptions(), open_any(source, folder_fps)
     frames = at_most(footage, fps)
     files = Destinations(None if output == Path("-") else output, video, report, events, heads)
     check_outputs(filter(None, files), [*footage.files, *options.inputs()])
@@ -65,15 +70,16 @@ def count(
 
     with ExitStack() as stack:
         stop = stack.enter_context(stop_requests())
-        counted = stack.enter_context(closing(count_frames(frames, engine)))
-        run = stack.enter_context(
-            Run(files, Path(source).resolve().name, rate, layout, drawing, say)
-        )
+        title = "Camera" if footage.live else Path(source).resolve().name
+        if isinstance(footage, LiveSource):
+            footage.stop, footage.on_change = stop, _say_change
+        counted = stack.enter_context(closing(count_frames(frames, engine, live=footage.live)))
+        run = stack.enter_context(Run(files, title, rate, layout, drawing, say))
         # Rows that scroll past on the same terminal are progress enough.
         bar = stack.enter_context(progress_bar(shown=bool(files.counts) or not sys.stdout.isatty()))
         task = bar.add_task("Counting", total=footage.length)
         for frame, result in counted:
             run.add(frame, result)
             bar.update(task, completed=frame.index + 1)
-            if stop.is_set():
+            if stop.is_set() and not footage.live:  # for a camera, that is the usual end
                 raise KeyboardInterrupt

@@ -1,24 +1,20 @@
 """The entry point: subcommands, messages and exit statuses."""
 
 import os
+import re
 import sys
 
 from cyclopts import App, CycloptsError, Parameter
 
-from mopn.cli import ablate, adapt, count, demo, evaluate, info, preview, suggest, train
+from mopn.cli import ablate, adapt, count, demo, evaluate, info, preview, serve, suggest, train
 from mopn.cli.terminal import say
 from mopn.errors import MopnError, UsageError
 
 FAILED, WRONG_USAGE = 1, 2
-TRAIN_EXTRA = {
-    "accelerate",
-    "cachetools",
-    "matplotlib",
-    "onnxscript",
-    "scipy",
-    "timm",
-    "torch",
-    "torchvision",
+EXTRAS = {
+    "train": "accelerate cachetools matplotlib onnxscript scipy timm torch torchvision",
+    "serve": "apprise fastapi fastapi_offline filelock paho platformdirs prometheus_client "
+    "requests starlette tomlkit uvicorn",
 }
 
 app = App(
@@ -30,6 +26,7 @@ app = App(
 )
 for command in (
     count.count,
+    serve.serve,
     preview.preview,
     demo.demo,
     suggest.suggest,
@@ -60,16 +57,19 @@ def run(arguments: list[str]) -> int:
             f"{error.filename}: {error.strerror}" if error.filename else error.strerror or error
         )
     except ModuleNotFoundError as error:
-        if (error.name or "").partition(".")[0] not in TRAIN_EXTRA:
-            raise
-        return _fail(
-            "this command needs the train extra: in mopn's folder, run pip install '.[train]'"
-        )
+        for extra, modules in EXTRAS.items():
+            if (error.name or "").partition(".")[0] in modules.split():
+                return _fail(
+                    f"this command needs the {extra} extra: "
+                    f"in mopn's folder, run pip install '.[{extra}]'"
+                )
+        raise
     return 0
 
 
 def _fail(cause: object, status: int = FAILED) -> int:
-    say(f"mopn: {cause}")
+    # A usage error repeats what was typed, and an address may hold a password.
+    say(re.sub(r"\b[a-zA-Z][a-zA-Z0-9+]+:/\S+", "(an address)", f"mopn: {cause}"))
     return status
 
 

@@ -14,7 +14,7 @@ from mopn.model.engine import OpenVinoEngine
 from mopn.model.file import ModelFile
 from mopn.video.frame import Frame
 from mopn.video.images import to_picture
-from mopn.video.source import at_most, open_source
+from mopn.video.source import at_most, open_any, open_source
 
 
 def _frame_of(image: str | os.PathLike[str] | Image.Image | Picture) -> Frame:
@@ -59,10 +59,11 @@ class Counter:
         fps: float | None = None,
         folder_fps: float | None = None,
     ) -> Iterator[Result]:
-        """Count a video, an image or a folder of images, lazily and in constant memory.
+        """Count a video, an image, a folder, a stream or a webcam, lazily and in constant memory.
 
         `fps` counts at most that many frames for each second of the source. `folder_fps` is the
         rate at which a folder's images were taken.
         """
-        frames = at_most(open_source(source, folder_fps), fps)
-        return (result for _, result in count_frames(frames, self._engine))
+        footage = open_any(source, folder_fps)
+        counted = count_frames(at_most(footage, fps), self._engine, live=footage.live)
+        return (result for _, result in counted)

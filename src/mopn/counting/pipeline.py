@@ -15,14 +15,15 @@ FRAMES_AHEAD = 3
 
 
 def count_frames(
-    frames: Iterable[Frame], engine: Engine, flow: FlowMethod | None = dis
+    frames: Iterable[Frame], engine: Engine, flow: FlowMethod | None = dis, *, live: bool = False
 ) -> Generator[tuple[Frame, Result], None, None]:
     """Count in order, looking only at the past. Decoding, flow and the extractor run ahead.
 
+    Nothing runs ahead if `live`, where a waiting frame grows old.
     Without `flow`, the baseline counts every frame alone.
     """
     maps = None
-    with closing(prefetch(observe(frames, engine, flow), FRAMES_AHEAD)) as ahead:
+    with closing(prefetch(observe(frames, engine, flow), 0 if live else FRAMES_AHEAD)) as ahead:
         for frame, look, motion, movement in ahead:
             density, maps = engine.decode(look.features(), maps, motion)
             result = Result(

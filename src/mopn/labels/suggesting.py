@@ -6,7 +6,6 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from PIL import Image
 
 from mopn.arrays import Map, Points, Size
 from mopn.counting.engine import Engine
@@ -15,6 +14,7 @@ from mopn.counting.result import Result
 from mopn.labels.clips import frames_at
 from mopn.labels.frame_names import video_frame_name
 from mopn.video.frame import Frame
+from mopn.video.images import to_jpeg
 from mopn.video.source import Source
 
 CANDIDATES_EACH = 12  # frames that are counted for each one that is asked for
@@ -39,7 +39,7 @@ def _candidates(source: Source, wanted: int) -> Iterator[Frame]:
     return (frame for frame in source if frame.index % step == 0)
 
 
-def _traits(frame: Frame, result: Result) -> list[Map]:
+def traits_of(frame: Frame, result: Result) -> list[Map]:
     light = cv2.resize(frame.picture((64, 48)), LAYOUT, interpolation=cv2.INTER_AREA)
     places = cv2.resize(result.density, LAYOUT, interpolation=cv2.INTER_AREA) * result.density.size
     traits = (result.count, light / np.sqrt(light.size), np.sqrt(places) / 6, frame.index)
@@ -70,7 +70,7 @@ def suggest(source: Source, engine: Engine, wanted: int, spool: Path) -> list[Su
             picture = source.files[frame.index]
         else:
             picture = spool / video_frame_name(frame.index)
-            Image.fromarray(frame.picture(frame.size)).save(picture, quality=95)
+            picture.write_bytes(to_jpeg(frame.picture(frame.size), 95))
         candidates.append(Suggestion(frame.index, frame.size, result.heads, picture))
-        traits.append(_traits(frame, result))
+        traits.append(traits_of(frame, result))
     return [candidates[number] for number in most_varied(traits, wanted)]

@@ -15,13 +15,15 @@ def clock(time: float | None, frame: int) -> str:
 
 
 def in_words(event: Event) -> str:
-    happened = (
-        "started" if event.event == "start" else "was still on" if event.cut_short else "ended"
-    )
-    return (
-        f"Alert {happened} at {clock(event.time, event.frame)}: "
-        f"{event.zone or 'the whole picture'} {event.level}, peak {event.peak:.2f}."
-    )
+    moment = clock(event.time, event.frame)
+    return f"Alert {event.happened} at {moment}: {event.subject}, peak {event.peak:.2f}."
+
+
+def as_fields(event: Event) -> dict[str, object]:
+    return {
+        name: round(value, 3) if isinstance(value, float) else value
+        for name, value in asdict(event).items()
+    }
 
 
 class EventLog:
@@ -29,11 +31,7 @@ class EventLog:
         self._file = path.open("w", encoding="utf-8", newline="")
 
     def announce(self, event: Event) -> None:
-        fields = {
-            name: round(value, 3) if isinstance(value, float) else value
-            for name, value in asdict(event).items()
-        }
-        print(json.dumps(fields), file=self._file, flush=True)
+        print(json.dumps(as_fields(event)), file=self._file, flush=True)
 
     def close(self) -> None:
         self._file.close()

@@ -11,13 +11,13 @@ from mopn.model.preprocessing import Sizing
 from mopn.outputs.heat import draw_banner, draw_heat, square_side
 from mopn.scene.readings import Reading
 from mopn.video.frame import Frame
+from mopn.video.images import UNTIMED_RATE
 from mopn.video.writer import VideoWriter
 
 if TYPE_CHECKING:
     from mopn.outputs.scene_drawing import SceneDrawing
 
 SIZING = Sizing(min_pixels=640 * 360, max_pixels=1920 * 1080)
-UNTIMED_RATE = 2  # images a second, for a folder with no rate
 
 
 def even_size(size: Size, sizing: Sizing = SIZING) -> Size:

@@ -16,7 +16,7 @@ from mopn.scene.readings import MAX_STEP_SECONDS, Event, Reading
 from mopn.video.frame import Frame
 
 if TYPE_CHECKING:
-    from mopn.outputs.report.page import Report
+    from mopn.outputs.report.record import Report
     from mopn.outputs.scene_drawing import SceneDrawing
     from mopn.scene.layout import Layout
 
@@ -71,7 +71,7 @@ class Run:
             overlay = OverlayVideo(files.video, frame.size, self._rate, self._drawing)
             self._writers.append(opened(closing(overlay)).write)
         if files.report:
-            from mopn.outputs.report.page import Report
+            from mopn.outputs.report.record import Report
 
             self._report = Report(files.report, self._title, (frame, reading), self._drawing)
             self._writers.append(opened(closing(self._report)).write)

@@ -10,9 +10,10 @@ import shapely
 from mopn.arrays import Points
 from mopn.errors import MopnError
 from mopn.scene.entries import Alert, Line, Zone
-from mopn.scene.file import SceneFile, entry_name
+from mopn.scene.file import SceneFile
 from mopn.scene.floor import Floor, in_front, project
 from mopn.scene.regions import heads_above, square_metres
+from mopn.scene.toml_file import entry_name
 
 FIXED_COLUMNS = ("frame", "time", "count", "file")
 ZONE_COLUMNS = ("", "_per_m2", "_speed", "_direction")

@@ -48,9 +48,10 @@ class Tally:
         through[passed] = (met >= 0) & (met <= 1)
         over = (depth > 0) != (furthest > 0)
         arrived = over & (abs(depth) >= CLEAR)
-        arrived &= (drift - drift_then) * np.sign(depth) >= np.interp(
-            np.hypot(*walkers.velocities.T), PACES, CARRIED
-        )[:, None]
+        needed = np.interp(
+            np.linalg.norm(walkers.velocities, axis=1, keepdims=True), PACES, CARRIED
+        )
+        arrived &= (drift - drift_then) * np.sign(depth) >= needed
         further = ~over & (abs(depth) > abs(furthest))
         people = np.where(
             walkers.people < LEAST_PEOPLE, 0, np.maximum(np.floor(walkers.people + ROUND), 1)

@@ -37,7 +37,17 @@ class Event:
     since: float | None  # when the level was first exceeded
     value: float
     peak: float
-    cut_short: bool = False  # it ended only because the footage did
+    cut_short: bool = False  # it ended only because the footage or its scene did
+
+    @property
+    def happened(self) -> str:
+        return (
+            "started" if self.event == "start" else "was cut short" if self.cut_short else "ended"
+        )
+
+    @property
+    def subject(self) -> str:
+        return f"{self.zone or 'the whole picture'} {self.level}"
 
     @property
     def level(self) -> str:

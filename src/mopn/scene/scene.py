@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from mopn.counting.result import Result
-from mopn.scene.file import read_scene_file
+from mopn.scene.file import SCENE
 from mopn.scene.layout import Layout
 from mopn.scene.readings import Reading
 from mopn.scene.watch import Watch
@@ -15,7 +15,7 @@ class Scene:
     """A scene file. It keeps nothing between calls, so it serves any number of streams."""
 
     def __init__(self, path: str | os.PathLike[str]):
-        self.layout = Layout(read_scene_file(Path(path)), os.fspath(path))
+        self.layout = Layout(SCENE.read(Path(path)), os.fspath(path))
 
     def read(self, results: Iterable[Result]) -> Iterator[Reading]:
         """One reading for each result of a stream, lazily."""

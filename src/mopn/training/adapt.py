@@ -7,7 +7,6 @@ from statistics import fmean, median
 from tempfile import TemporaryDirectory
 
 import numpy as np
-from PIL import Image
 
 from mopn.arrays import Size
 from mopn.counting.pipeline import count_frames
@@ -21,7 +20,7 @@ from mopn.model.file import ModelFile
 from mopn.model.preprocessing import Sizing
 from mopn.training.checkpoint import Checkpoint
 from mopn.training.data.material import Material
-from mopn.training.data.pools import Footage
+from mopn.training.data.pools import Footage, Spliced
 from mopn.training.export import export
 from mopn.training.hardware import start_accelerator
 from mopn.training.plan import Plan
@@ -29,6 +28,7 @@ from mopn.training.presets import ADAPTING
 from mopn.training.train import Start, describe, make_card
 from mopn.training.trainer import Report, Trainer
 from mopn.video.frame import Frame
+from mopn.video.images import to_jpeg
 
 LEAD = 4  # frames before each labelled one, for the motion decoder
 SPOOLED = Sizing(min_pixels=1, max_pixels=1920 * 1080)
@@ -64,8 +64,7 @@ def _spool(source: Path, labels: Path, meaning: Meaning, folder: Path) -> tuple[
 
     def keep(frame: Frame) -> None:
         width, height = (max(1, round(side * SPOOLED.scale(frame.size))) for side in frame.size)
-        picture = Image.fromarray(frame.picture((width, height)))
-        picture.save(folder / f"{frame.index}.jpg", quality=98, subsampling=0)
+        (folder / f"{frame.index}.jpg").write_bytes(to_jpeg(frame.picture((width, height))))
         scales[frame.index] = (width / frame.size[0], height / frame.size[1])
 
     whole, clips = labelled_clip(source, labels, meaning, LEAD, keep), []
@@ -112,9 +111,9 @@ def adapt(
         whole, clips = _spool(source, labels, meaning, Path(folder))
         train, kept = _split(clips)
         dataset = Dataset(OWN, train, kept, _usual_sizing(base, train), sigma=None, lead=LEAD)
-        pool = Footage(train, zoom=(0.85, 1.2), sizing=dataset.sizing, stretch=1.1)
+        pool = Spliced(Footage(train, zoom=(0.75, 1.33), sizing=dataset.sizing, stretch=1.1))
         # Training is checked against its own frames, so that nothing is chosen by the judging ones.
-        material = Material(dataset, [OWN], train, train[:2], [(1, pool)], 0.4, limits=[ONE_CAMERA])
+        material = Material(dataset, [OWN], train, train[:2], [(1, pool)], 0.8, limits=[ONE_CAMERA])
         plan = Plan(ADAPTING, material, ADAPTING.sigma, minutes)
         state, network = Checkpoint(describe(plan, start, "dis")), start.network(plan)
         before = _error(base, dataset) if kept else 0

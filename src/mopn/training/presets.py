@@ -66,6 +66,14 @@ class Preset:
     max_gradient: float | None = None
     mixed_precision: bool = False  # bf16, where the hardware has it
 
+    def progress(self, stage: str, done: float) -> float:
+        """How much of the whole is done, when a stage is this far."""
+        number, shares = (
+            [each.name for each in self.stages].index(stage),
+            [each.share for each in self.stages],
+        )
+        return (sum(shares[:number]) + done * shares[number]) / sum(shares)
+
     def with_stage(self, number: int, **changes: Any) -> "Preset":
         stages = list(self.stages)
         stages[number] = replace(stages[number], **changes)
@@ -131,12 +139,21 @@ GENERAL = (
     .with_stage(2, share=0.1, crops=Crops(256, 1, length=5), keeps_level=False, flicker_weight=0.5)
 )
 
-# For a few frames of one camera. Norms stay frozen, because so few frames would skew them.
+# For a few frames of one camera. Norms stay frozen, because so few frames would skew them,
+# and more steps or a higher rate would only learn the frames by heart.
 ADAPTING = replace(
     PRESETS["fast"],
     stages=(
-        Stage("tuning", SINGLE_FRAME, 0.88, 2e-4, 0, STEM, Crops(256, 4), keeps_best=False),
-        replace(PRESETS["fast"].stages[-1], share=0.12, crops=Crops(256, 1, length=5)),
+        Stage(
+            "tuning", SINGLE_FRAME, 0.88, 7e-5, 0, STEM, Crops(256, 4), keeps_best=False, steps=800
+        ),
+        replace(
+            PRESETS["fast"].stages[-1],
+            share=0.12,
+            rate=3e-5,
+            crops=Crops(256, 1, length=5),
+            steps=80,
+        ),
     ),
     epochs_between_validations=10**6,
 )

@@ -1,5 +1,6 @@
 """Still images, alone or as a sequence."""
 
+import io
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -15,6 +16,7 @@ from mopn.video.frame import Frame
 
 IMAGE_SUFFIXES = {".jpg", ".jpeg", ".jfif", ".png", ".bmp", ".webp", ".avif", ".tif", ".tiff"}
 IMAGE_SUFFIXES |= {".pgm", ".ppm", ".heic", ".heif"}  # HEIC is refused aloud, not passed over
+UNTIMED_RATE = 2  # images a second at which a folder with no rate is played
 
 
 def to_picture(image: Image.Image) -> Picture:
@@ -40,6 +42,15 @@ def read_image(file: Path | IO[bytes]) -> Picture:
         raise MopnError(f"cannot read {file}: {cause}") from error
 
 
+def to_jpeg(picture: Picture, quality: int = 98) -> bytes:
+    """At its highest qualities, colour keeps its full resolution."""
+    file = io.BytesIO()
+    Image.fromarray(picture).save(
+        file, "JPEG", quality=quality, subsampling=0 if quality > 95 else 2
+    )
+    return file.getvalue()
+
+
 def list_images(folder: Path) -> list[Path]:
     """A folder's images in natural order, without hidden files such as macOS's `._1.jpg`."""
     images = (
@@ -56,6 +67,7 @@ class ImageFiles:
     """Images in a given order. They have times only if `rate` says how fast they were taken."""
 
     named_frames = True
+    live = False
 
     def __init__(self, files: Sequence[Path], rate: float | None = None):
         self.files = files

@@ -12,6 +12,9 @@ _END: Any = object()
 
 def prefetch(items: Iterable[T], depth: int) -> Generator[T, None, None]:
     """`items`, made in another thread at most `depth` ahead. An error arrives in its turn."""
+    if not depth:
+        yield from items
+        return
     iterator = iter(items)
     worker = ThreadPoolExecutor(1, "mopn-prefetch")
     try:

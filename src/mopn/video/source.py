@@ -4,19 +4,25 @@ import math
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Protocol
 
 from mopn.errors import MopnError, UsageError
+from mopn.video.addresses import VARIABLE, from_environment, scheme_of
+from mopn.video.feeds import SCHEMES, Stream, webcam
 from mopn.video.frame import Frame
 from mopn.video.images import IMAGE_SUFFIXES, ImageFiles, list_images
+from mopn.video.live import LiveSource
 from mopn.video.video_file import VideoFile
 
+WEBCAM = re.compile(r"(webcam:|/dev/video)?([0-9]{1,2})")
 STAMP_ROUNDING = 1e-3  # Matroska keeps time in whole milliseconds
 
 
 class Source(Protocol):
     named_frames: bool
+    live: bool  # its frames do not wait, so none may be read ahead
     length: int | None  # frames, as the source states them
     rate: float | None  # frames a second; None where frames have no times
 
@@ -34,9 +40,8 @@ def _check_rate(rate: float | None) -> None:
 def open_source(name: str | os.PathLike[str], folder_fps: float | None = None) -> Source:
     """A video, an image or a folder of images."""
     _check_rate(folder_fps)
-    # The address is not repeated, because it may hold a password.
-    if re.match(r"[a-z][a-z0-9+]+://", os.fspath(name), re.IGNORECASE):
-        raise MopnError("cannot read a stream URL: give a video, an image or a folder of images")
+    if scheme_of(os.fspath(name)):
+        raise MopnError("this takes a video, an image or a folder of images, not a stream")
     if not os.fspath(name):
         raise MopnError("cannot read a source with an empty name")
     path = Path(name)
@@ -57,6 +62,28 @@ def open_source(name: str | os.PathLike[str], folder_fps: float | None = None) -
     if folder_fps is not None:
         raise UsageError(f"{path} is a video and has its own times: a folder rate does not apply")
     return VideoFile(path)
+
+
+def open_live(name: str) -> LiveSource | None:
+    """A stream's URL or a webcam. None for any other name."""
+    name = from_environment(name) if scheme_of(name) or VARIABLE.fullmatch(name) else name
+    if scheme := scheme_of(name):
+        if scheme not in SCHEMES:
+            raise MopnError(f"cannot read {scheme} streams: expected {', '.join(SCHEMES)}")
+        return LiveSource(partial(Stream, scheme + name.strip()[len(scheme) :]))
+    device = WEBCAM.fullmatch(name)
+    if device and (device[1] or not Path(name).exists()):
+        return LiveSource(partial(webcam, int(device[2])))
+    return None
+
+
+def open_any(name: str | os.PathLike[str], folder_fps: float | None = None) -> Source:
+    """A file, a folder, a stream or a webcam."""
+    if not (live := open_live(os.fspath(name))):
+        return open_source(name, folder_fps)
+    if folder_fps is not None:
+        raise UsageError("a camera has its own times: a folder rate does not apply")
+    return live
 
 
 def at_most(source: Source, fps: float | None) -> Iterable[Frame]:

@@ -42,13 +42,15 @@ class Clock:
         return self._now
 
 
-def _stamp(decoded: av.VideoFrame, container: InputContainer) -> float | None:
+def stamp_of(decoded: av.VideoFrame, container: InputContainer) -> float | None:
     # AVI stores no presentation times, and FFmpeg's guesses follow the order of decoding.
     ticks = decoded.dts if container.format.name == "avi" else decoded.pts
     return None if ticks is None or not decoded.time_base else float(ticks * decoded.time_base)
 
 
-def _as_shown(decoded: av.VideoFrame, pixel_aspect: Fraction, index: int, time: float) -> Frame:
+def as_shown(
+    decoded: av.VideoFrame, pixel_aspect: Fraction | None, index: int, time: float
+) -> Frame:
     turns = round(decoded.rotation / 90) % 4
 
     def turned(size: Size) -> Size:
@@ -63,12 +65,12 @@ def _as_shown(decoded: av.VideoFrame, pixel_aspect: Fraction, index: int, time: 
         return np.ascontiguousarray(np.rot90(rgb.to_ndarray(), turns))
 
     return Frame(
-        turned((round(decoded.width * pixel_aspect), decoded.height)), picture, index, time
+        turned((round(decoded.width * (pixel_aspect or 1)), decoded.height)), picture, index, time
     )
 
 
 class VideoFile:
-    named_frames = False
+    named_frames = live = False
 
     def __init__(self, path: Path):
         self.path = path
@@ -106,12 +108,12 @@ class VideoFile:
     def __iter__(self) -> Iterator[Frame]:
         with self._open() as container:
             stream = self._footage(container)
-            pixel_aspect = stream.sample_aspect_ratio or Fraction(1)
+            pixel_aspect = stream.sample_aspect_ratio
             clock, index = Clock(self.rate or ASSUMED_RATE), -1
             damage: list[str] = []
             for index, decoded in enumerate(_decode(container, stream, damage)):
-                yield _as_shown(
-                    decoded, pixel_aspect, index, clock.read(_stamp(decoded, container))
+                yield as_shown(
+                    decoded, pixel_aspect, index, clock.read(stamp_of(decoded, container))
                 )
         if index < 0:
             raise self._unreadable("it holds no readable frame")

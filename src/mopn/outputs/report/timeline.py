@@ -13,14 +13,14 @@ GROWTH = (5, 5, 5, 2, 3, 2, 5, 3, 2, 2)  # through round figures, up to an hour;
 
 @dataclass
 class Span:
-    frames: int
+    frames: int | Map  # for all the values, or for each
     total: Map
     low: Map
     high: Map
 
     def absorb(self, other: "Span") -> None:
         self.frames, self.total = self.frames + other.frames, self.total + other.total
-        self.low, self.high = np.minimum(self.low, other.low), np.maximum(self.high, other.high)
+        self.low, self.high = np.fmin(self.low, other.low), np.fmax(self.high, other.high)
 
 
 class Timeline:
@@ -30,14 +30,19 @@ class Timeline:
         self._most, self._growth = most_spans, chain(GROWTH, repeat(2))
 
     def add(self, moment: float, values: Map) -> None:
-        while (number := int(moment / self.width + 1e-6)) >= self._most:
+        self.merge(moment, Span(1, values, values, values))
+
+    def merge(self, moment: float, new: Span) -> None:
+        while (number := int(moment / self.width + 1e-6)) >= next(
+            iter(self.spans), number
+        ) + self._most:
             factor, narrow, self.spans = next(self._growth), self.spans, {}
             self.width = round(self.width * factor, 2)
             for old, span in narrow.items():
-                self._merge(old // factor, span)
-        self._merge(number, Span(1, values, values, values))
+                self._put(old // factor, span)
+        self._put(number, new)
 
-    def _merge(self, number: int, span: Span) -> None:
+    def _put(self, number: int, span: Span) -> None:
         if number in self.spans:
             self.spans[number].absorb(span)
         else:

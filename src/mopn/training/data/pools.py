@@ -77,6 +77,26 @@ class Clutter:
         return shot
 
 
+@dataclass(frozen=True)
+class Spliced:
+    """Half of the shots are two, side by side, so that a few frames cannot be learned by heart."""
+
+    scenes: Pool
+
+    def draw(self, rng: Rng, store: FrameStore, side: int, length: int) -> Shot:
+        shot = self.scenes.draw(rng, store, side, length)
+        if length > 1 or rng.random() < 0.5:
+            return shot
+        (left,), (right,) = shot, self.scenes.draw(rng, store, side, 1)
+        assert left.heads is not None
+        assert right.heads is not None
+        seam = rng.integers(side // 4, 3 * side // 4)
+        heads = [left.heads[left.heads[:, 0] < seam], right.heads[right.heads[:, 0] >= seam]]
+        return [
+            View(np.hstack([left.picture[:, :seam], right.picture[:, seam:]]), np.vstack(heads))
+        ]
+
+
 class RenderedScenes:
     """Walking figures, at frame rates from 1 to 30 a second."""
 

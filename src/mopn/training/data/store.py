@@ -4,11 +4,10 @@ import io
 from pathlib import Path
 
 from cachetools import LRUCache
-from PIL import Image
 
 from mopn.arrays import Picture
 from mopn.labels.clips import Clip, frames_at
-from mopn.video.images import read_image
+from mopn.video.images import read_image, to_jpeg
 
 HISTORY = 12  # frames before a labelled one that a training sequence may reach back to
 CACHE_BYTES = 3 * 2**30
@@ -34,13 +33,7 @@ class FrameStore:
         if clip not in self._videos:
             wanted = {labelled - back for labelled in clip.heads for back in range(HISTORY + 1)}
             self._videos[clip] = {
-                frame.index: _jpeg(frame.picture(frame.size))
+                frame.index: to_jpeg(frame.picture(frame.size))
                 for frame in frames_at(clip.footage, wanted)
             }
         return io.BytesIO(self._videos[clip][index])
-
-
-def _jpeg(picture: Picture) -> bytes:
-    file = io.BytesIO()
-    Image.fromarray(picture).save(file, "JPEG", quality=98, subsampling=0)
-    return file.getvalue()

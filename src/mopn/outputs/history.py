@@ -1,0 +1,200 @@
+"""Counts, line totals and alerts in SQLite. An outage is the absence of rows."""
+
+import logging
+import sqlite3
+import time
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from threading import Lock
+from typing import Any, NamedTuple
+
+from mopn.errors import MopnError
+from mopn.scene.readings import Crossings, Event, Reading
+
+SCHEMA_VERSION = 1
+DAY = 86_400
+RETENTION = {1: DAY // 2, 60: 90 * DAY, 3600: None}  # by the seconds in a row; None is for ever
+PRUNE_EVERY = 600
+MOST_PENDING = 500_000  # rows that wait in memory while the disk fails
+SCHEMA = f"""
+BEGIN;
+-- kind is count, zone, in or out. For in and out, total is the crossings in that time.
+CREATE TABLE samples (
+    camera TEXT, seconds INTEGER, time INTEGER, kind TEXT, name TEXT,
+    frames INTEGER, total REAL, low REAL, high REAL,
+    PRIMARY KEY (seconds, camera, time, kind, name)
+) WITHOUT ROWID;
+CREATE TABLE alerts (
+    camera TEXT, alert INTEGER, zone TEXT, above REAL, unit TEXT,
+    since REAL, started REAL, ended REAL, peak REAL, cut_short INTEGER
+);
+CREATE INDEX alerts_by_time ON alerts (started);
+CREATE INDEX open_alerts ON alerts (camera, alert) WHERE ended IS NULL;
+PRAGMA user_version = {SCHEMA_VERSION};
+COMMIT;
+"""
+ADD_SAMPLE = """
+INSERT INTO samples VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET
+    frames = frames + excluded.frames, total = total + excluded.total,
+    low = min(low, excluded.low), high = max(high, excluded.high)
+"""
+START_ALERT = "INSERT INTO alerts VALUES (?, ?, ?, ?, ?, ?, ?, NULL, ?, 0)"
+END_ALERT = """
+UPDATE alerts SET ended = ?, peak = ?, cut_short = ?
+WHERE camera = ? AND alert = ? AND ended IS NULL
+"""
+END_ABANDONED_ALERTS = """
+UPDATE alerts SET cut_short = 1, ended = max(started, coalesce(
+    (SELECT max(time) FROM samples WHERE seconds = 1 AND camera = alerts.camera), 0
+)) WHERE ended IS NULL
+"""
+
+log = logging.getLogger(__name__)
+
+
+class Sample(NamedTuple):
+    time: int
+    kind: str
+    name: str
+    frames: int
+    total: float
+    low: float
+    high: float
+
+
+def resolution_for(start: float, end: float, most_rows: int) -> int:
+    """The finest that still reaches back to `start`, and is not too many rows."""
+    for seconds, kept in RETENTION.items():
+        if kept and start >= time.time() - kept and (end - start) / seconds <= most_rows:
+            return seconds
+    return max(RETENTION)
+
+
+class History:
+    """Cameras add to memory, and `flush` alone touches the disk, so a slow one stalls nobody."""
+
+    def __init__(self, path: Path):
+        self._path, self._lock = path, Lock()
+        self._samples: dict[tuple[str, int, str, str], tuple[int, float, float, float]] = {}
+        self._changes: list[tuple[str, tuple[Any, ...]]] = []
+        self._pruned = 0.0
+        self.problem: str | None = None
+        try:
+            self._writer = sqlite3.connect(path, check_same_thread=False)
+            self._totals = self._open()
+        except sqlite3.Error as error:
+            raise MopnError(f"cannot open the history {path}: {error}") from error
+
+    def _open(self) -> Counter[tuple[str, str, str]]:
+        database = self._writer
+        (version,) = database.execute("PRAGMA user_version").fetchone()
+        if version > SCHEMA_VERSION:
+            raise MopnError(
+                f"{self._path} has schema {version}, from a newer mopn: upgrade to open it"
+            )
+        database.execute("PRAGMA journal_mode = WAL")
+        if version == 0:
+            database.executescript(SCHEMA)
+        with database:
+            database.execute(END_ABANDONED_ALERTS)
+        totals = database.execute(
+            "SELECT camera, kind, name, sum(total) FROM samples "
+            "WHERE seconds = 3600 AND kind IN ('in', 'out') GROUP BY 1, 2, 3"
+        )
+        return Counter({(camera, kind, name): round(total) for camera, kind, name, total in totals})
+
+    def totals(self, camera: str, line: str) -> Crossings:
+        return Crossings(self._totals[camera, "in", line], self._totals[camera, "out", line])
+
+    def add(
+        self, camera: str, moment: float, reading: Reading, crossed: dict[str, Crossings]
+    ) -> None:
+        """`crossed` holds the crossings since the frame before."""
+        values = {("count", ""): reading.result.count}
+        values |= {("zone", name): zone.count for name, zone in reading.zones.items()}
+        with self._lock:
+            for name, (entered, left) in crossed.items():
+                values |= {("in", name): entered, ("out", name): left}
+                self._totals.update({(camera, "in", name): entered, (camera, "out", name): left})
+            for series, value in values.items():
+                key = (camera, int(moment), *series)
+                frames, total, low, high = self._samples.get(key, (0, 0, value, value))
+                self._samples[key] = (frames + 1, total + value, min(low, value), max(high, value))
+
+    def announce(self, camera: str, event: Event) -> None:
+        """Its times are Unix times."""
+        what = (event.zone, event.above, event.unit, event.since, event.time, event.peak)
+        with self._lock:
+            self._changes.append(
+                (START_ALERT, (camera, event.alert, *what))
+                if event.event == "start"
+                else (END_ALERT, (event.time, event.peak, event.cut_short, camera, event.alert))
+            )
+
+    def flush(self) -> None:
+        """For one thread. What cannot be written is tried again next time."""
+        with self._lock:
+            samples, changes = list(self._samples.items()), self._changes
+            self._samples, self._changes = {}, []
+        changes += [
+            (ADD_SAMPLE, (camera, seconds, moment - moment % seconds, kind, name, *values))
+            for (camera, moment, kind, name), values in samples
+            for seconds in RETENTION
+        ]
+        try:
+            with self._writer:
+                for change in changes:
+                    self._writer.execute(*change)
+                self._prune()
+            self.problem = None
+        except sqlite3.Error as error:
+            if self.problem is None:
+                log.error("cannot write the history, and will keep trying: %s", error)
+            self.problem = str(error)
+            with self._lock:
+                self._changes[:0] = changes[:MOST_PENDING]
+
+    def _prune(self) -> None:
+        if (now := time.time()) - self._pruned < PRUNE_EVERY:
+            return
+        for (camera,) in self._writer.execute(
+            "SELECT DISTINCT camera FROM samples WHERE seconds = 3600"
+        ).fetchall():
+            self._writer.executemany(
+                "DELETE FROM samples WHERE seconds = ? AND camera = ? AND time < ?",
+                [(seconds, camera, now - kept) for seconds, kept in RETENTION.items() if kept],
+            )
+        self._pruned = now
+
+    @contextmanager
+    def _reading(self) -> Iterator[sqlite3.Connection]:
+        with closing(sqlite3.connect(self._path)) as database:
+            yield database
+
+    def samples(self, camera: str, start: float, end: float, seconds: int) -> list[Sample]:
+        with self._reading() as database:
+            rows = database.execute(
+                "SELECT time, kind, name, frames, total, low, high FROM samples "
+                "WHERE seconds = ? AND camera = ? AND time > ? AND time < ? ORDER BY time",
+                (seconds, camera, start - seconds, end),
+            )
+            return list(map(Sample._make, rows))
+
+    def alerts(
+        self, camera: str | None, start: float, end: float, most: int
+    ) -> list[dict[str, Any]]:
+        """Those that were on in the period, newest first."""
+        with self._reading() as database:
+            database.row_factory = sqlite3.Row
+            rows = database.execute(
+                "SELECT * FROM alerts WHERE camera = coalesce(?, camera) AND started < ? "
+                "AND coalesce(ended, ?) >= ? ORDER BY started DESC LIMIT ?",
+                (camera, end, end, start, most),
+            )
+            return [dict(row) | {"cut_short": bool(row["cut_short"])} for row in rows]
+
+    def close(self) -> None:
+        self.flush()
+        self._writer.close()

@@ -1,0 +1,123 @@
+"""A camera's models: the one it was given, and those adapted to it."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from dataclasses import dataclass
+from itertools import count
+from pathlib import Path
+from tempfile import TemporaryDirectory, TemporaryFile
+from threading import Lock, Thread
+from typing import Any, ClassVar, Literal
+from weakref import WeakValueDictionary
+
+from natsort import natsorted
+
+from mopn.errors import ConflictError, MopnError, NotFoundError
+from mopn.files import read_text, write_text
+from mopn.model.engine import OpenVinoEngine
+from mopn.model.file import DEFAULT_MODEL, ModelFile
+from mopn.server.labelling import Labelling
+
+ORIGINAL = "original"
+NICENESS = 5  # counting comes first
+
+
+@dataclass
+class Adapting:
+    state: Literal["idle", "running", "done", "failed"] = "idle"
+    progress: float = 0
+    message: str = ""
+    model: str | None = None
+    before: float | None = None
+    after: float | None = None
+
+
+class Models:
+    _engines: ClassVar[WeakValueDictionary[object, OpenVinoEngine]] = WeakValueDictionary()
+    _one_at_a_time = Lock()
+
+    def __init__(self, folder: Path, original: Path | None, megapixels: float | None):
+        self._folder, self._original, self._megapixels = (
+            folder,
+            original or DEFAULT_MODEL,
+            megapixels,
+        )
+        self._choice = folder / "in-use.txt"
+        self._process: subprocess.Popen[str] | None = None
+        self.adapting = Adapting()
+        chosen = read_text(self._choice).strip() if self._choice.exists() else ORIGINAL
+        self._load(chosen if chosen in self.files() else ORIGINAL)
+
+    def files(self) -> dict[str, Path]:
+        adapted = natsorted(self._folder.glob("adapted-*.mopn"))
+        return {ORIGINAL: self._original} | {path.stem: path for path in adapted}
+
+    def _load(self, name: str) -> None:
+        """Cameras with the same model share its compiled graphs."""
+        key = (file := self.files()[name], self._megapixels)
+        engine = self._engines.get(key) or OpenVinoEngine(
+            ModelFile.read(file).at_size(self._megapixels)
+        )
+        self.in_use, self.engine = name, self._engines.setdefault(key, engine)
+
+    def use(self, name: str) -> None:
+        if name not in self.files():
+            raise NotFoundError(f"There is no model {name!r}.")
+        self._load(name)
+        self._folder.mkdir(parents=True, exist_ok=True)
+        write_text(self._choice, name)
+
+    def adapt(self, labelling: Labelling, minutes: float) -> None:
+        """In its own process, so that torch's memory is given back and a crash harms nothing."""
+        if not labelling.saved():
+            raise MopnError("Save at least one labelled frame first.")
+        if not self._one_at_a_time.acquire(blocking=False):
+            raise ConflictError("A model is already being adapted.")
+        self.adapting = Adapting("running")
+        Thread(target=self._adapt, args=(labelling, minutes), daemon=True).start()
+
+    def _adapt(self, labelling: Labelling, minutes: float) -> None:
+        try:
+            self.adapting = self._run(labelling, minutes)
+        except OSError as error:
+            self.adapting = Adapting("failed", message=error.strerror or "")
+        finally:
+            self._one_at_a_time.release()
+
+    def _run(self, labelling: Labelling, minutes: float) -> Adapting:
+        name = next(each for n in count(1) if (each := f"adapted-{n}") not in self.files())
+        self._folder.mkdir(parents=True, exist_ok=True)
+        command = [sys.executable, "-m", "mopn", "adapt", "--json", f"--minutes={minutes}"]
+        command += [f"--model={self._original}", f"--output={self._folder / name}.mopn"]
+        outcome: dict[str, Any] = {}
+        with TemporaryDirectory(prefix="mopn-") as scratch, TemporaryFile("w+") as messages:
+            frames = shutil.copytree(
+                labelling.folder, Path(scratch, "frames")
+            )  # labelling may go on
+            command += [f"--labels={frames / labelling.file.name}", str(frames)]
+            # Spinning threads would wait for cores that counting holds.
+            environment = os.environ | {"OMP_WAIT_POLICY": "PASSIVE", "TMPDIR": scratch}
+            with subprocess.Popen(
+                command, stdout=subprocess.PIPE, stderr=messages, text=True, env=environment
+            ) as process:
+                self._process = process
+                if hasattr(os, "setpriority"):
+                    os.setpriority(os.PRIO_PROCESS, process.pid, os.nice(0) + NICENESS)
+                for line in process.stdout or ():
+                    outcome = json.loads(line)
+                    self.adapting.progress = outcome.get("progress", 1)
+            messages.seek(0)
+            said = messages.read().strip().rpartition("\n")[2].removeprefix("mopn: ")
+        before, after = outcome.get("before"), outcome.get("after")
+        if process.returncode == 0:
+            return Adapting("done", 1, "", name, before, after)
+        if before is not None and after > before:
+            said = "it did worse, so it was not kept. Check the labels, and add more"
+        return Adapting("failed", 1, said, None, before, after)
+
+    def close(self) -> None:
+        if self._process:
+            self._process.kill()

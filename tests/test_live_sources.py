@@ -1,0 +1,197 @@
+import csv
+import signal
+import socket
+import time
+from functools import partial
+from http.server import BaseHTTPRequestHandler, SimpleHTTPRequestHandler
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+from footage import decode, encode
+from scenes import box, scene
+from services import eventually, free_port, web_server
+
+import mopn
+from mopn.video import feeds
+from mopn.video.addresses import from_environment
+from mopn.video.images import to_jpeg
+from mopn.video.source import open_any
+
+PASSWORD = "Sw0rd@fi#sh"
+
+
+def test_a_camera_goes_offline_and_comes_back_at_another_size(processes, loops, tmp_path):
+    port = free_port()
+    rtsp = processes.rtsp_server(port, PASSWORD)
+    processes.publish(loops[0], port)
+    scene(tmp_path, zone=[{"name": "all", "polygon": box(0, 0, 640, 480)}], alert=[{"above": 3}])
+    (tmp_path / "site.toml").write_text(
+        f'[[camera]]\nname = "hall"\nsource = "rtsp://admin:${{SECRET}}@127.0.0.1:{port}/hall"\n'
+        f'scene = "scene.toml"\nfps = 3\n'
+        f'[[camera]]\nname = "file"\nsource = "{loops[1]}"\nfps = 1\n'
+    )
+    server = processes.serve("site.toml", env={"SECRET": PASSWORD})
+    assert server.until("live")["count"] > 10
+    rtsp.kill()
+    offline = server.until("offline")
+    assert (offline["count"], offline["zones"], server.camera(1)["status"]) == (None, {}, "live")
+    assert server.ask("/api/cameras/hall/picture.jpg").status_code == 503
+    metrics = server.ask("/metrics").text
+    assert 'mopn_camera_up{camera="hall"} 0.0' in metrics
+    assert ('mopn_people{camera="hall"}' in metrics, 'mopn_people{camera="file"}' in metrics) == (
+        False,
+        True,
+    )
+    time.sleep(2)
+    processes.rtsp_server(port, PASSWORD)
+    processes.publish(loops[1], port)
+    back = server.until("live")
+    assert back["size"] == [480, 360]
+    assert back["zones"]["all"]["count"] == pytest.approx(back["count"], abs=0.01)
+
+    def counts():
+        (_, values), *_ = server.ask(f"/api/cameras/hall/history?start={time.time() - 300}").json()[
+            "columns"
+        ]
+        return "".join(
+            "-" if value is None else "0" if value < 5 else "#" for value in values
+        ).strip("-")
+
+    assert "0" not in eventually(lambda: "#--" in (shape := counts()) and shape)
+    assert server.ask("/api/alerts").json()[-1]["cut_short"]
+    said = server.process.log.read_text() + metrics + str(offline)
+    stored = b"".join(
+        file.read_bytes() for file in (tmp_path / "share").rglob("*") if file.is_file()
+    )
+    assert ("hall is offline" in said, "Sw0rd" in said, b"Sw0rd" in stored) == (True, False, False)
+
+
+def test_a_server_that_falls_silent_is_an_outage(processes, loops):
+    port = free_port()
+    rtsp = processes.rtsp_server(port)
+    processes.publish(loops[0], port)
+    server = processes.serve(f"rtsp://127.0.0.1:{port}/hall", "--fps", 1)
+    server.until("live")
+    rtsp.send_signal(signal.SIGSTOP)  # the kernel still accepts its connections
+    assert server.until("offline")["count"] is None
+    rtsp.send_signal(signal.SIGCONT)
+    assert server.until("live")["count"] > 10
+
+
+def test_count_takes_a_stream_until_it_is_stopped(processes, loops, cli, tmp_path):
+    port = free_port()
+    rtsp = processes.rtsp_server(port, "right")
+    processes.publish(loops[0], port)
+    eventually(lambda: "is publishing" in rtsp.log.read_text())
+    refusal = cli("count", f"rtsp://admin:hunter2@127.0.0.1:{port}/hall?key=hunter2")
+    assert (refusal.refused("401"), "hunter2" in refusal.err) == (True, False)
+    counting = processes.mopn(
+        "count", f"rtsp://admin:right@127.0.0.1:{port}/hall", "-o", "a.csv", "--fps", 2
+    )
+    eventually(
+        lambda: (tmp_path / "a.csv").exists() and (tmp_path / "a.csv").read_text().count("\n") > 4
+    )
+    rtsp.kill()
+    eventually(lambda: "offline" in counting.log.read_text())
+    counting.send_signal(signal.SIGINT)
+    assert counting.wait(60) == 0
+    rows = list(csv.DictReader((tmp_path / "a.csv").read_text().splitlines()))
+    assert min(float(row["count"]) for row in rows) > 10
+    assert (np.diff([float(row["time"]) for row in rows]) > 0).all()
+
+
+def test_opening_a_silent_server_times_out(cli, monkeypatch):
+    monkeypatch.setattr(feeds, "OPEN_SECONDS", 0.5)
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        assert cli("count", f"rtsp://127.0.0.1:{silent.getsockname()[1]}/a").refused(
+            "cannot read the camera"
+        )
+
+
+def test_a_slow_reader_gets_the_newest_frame_of_an_http_stream():
+    sent = []
+
+    class Mjpeg(BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.send_response(200)
+            self.send_header("Content-Type", "multipart/x-mixed-replace; boundary=next")
+            self.end_headers()
+            for shade in range(250):
+                jpeg = to_jpeg(np.full((48, 64, 3), shade, np.uint8))
+                head = f"--next\r\nContent-Type: image/jpeg\r\nContent-Length: {len(jpeg)}\r\n\r\n"
+                self.wfile.write(head.encode() + jpeg + b"\r\n")
+                sent.append(shade)
+                time.sleep(0.04)
+
+    with web_server(Mjpeg) as url:
+        frames = iter(open_any(f"{url}/video"))
+        first = next(frames)
+        awaited = len(sent) + 40
+        eventually(lambda: len(sent) > awaited)
+        second = next(frames)
+        frames.close()
+    assert second.picture((4, 4)).mean() > awaited - 20
+    assert second.index - first.index > 20
+
+
+def test_a_recording_on_a_web_server_is_counted_whole(counter, loops, tmp_path):
+    video = encode(tmp_path / "a.mkv", [picture for _, picture in decode(loops[1])[:12]])
+    with web_server(partial(SimpleHTTPRequestHandler, directory=tmp_path)) as url:
+        counts = [(result.frame, result.count) for result in counter.stream(f"{url}/a.mkv")]
+    assert counts == [(result.frame, result.count) for result in counter.stream(video)]
+
+
+def test_a_decoder_that_falls_behind_skips_to_a_key_frame(monkeypatch):
+    now = SimpleNamespace(value=0.0)
+    monkeypatch.setattr(feeds, "time", SimpleNamespace(monotonic=lambda: now.value))
+
+    def packets():
+        for number in range(200):
+            now.value = max(now.value, number / 10)
+            yield SimpleNamespace(dts=number, time_base=0.1, is_keyframe=number % 10 == 0)
+
+    lags, last = [], -1
+    for packet in feeds._without_backlog(packets()):
+        assert packet.is_keyframe or packet.dts == last + 1
+        lags.append(now.value - packet.dts / 10)
+        now.value, last = now.value + 0.25, packet.dts  # decoding takes longer than a frame lasts
+    assert (max(lags) < 1, last >= 190) == (True, True)
+
+
+def test_a_webcam_is_opened_by_its_number(counter, plaza, monkeypatch):
+    picture = plaza.picture(6)
+
+    def capture(number):
+        return SimpleNamespace(
+            read=lambda: (time.sleep(0.05) or number == 2, picture[..., ::-1]), release=lambda: None
+        )
+
+    monkeypatch.setattr(feeds.cv2, "VideoCapture", capture)
+    for name in ("2", "webcam:2", "/dev/video2"):
+        assert next(counter.stream(name)).count == counter.count(picture).count
+    with pytest.raises(mopn.MopnError, match="there is no webcam 0"):
+        next(counter.stream("0"))
+
+
+def test_credentials_come_from_the_environment(monkeypatch, cli):
+    monkeypatch.setenv("SECRET", "a/b@c")
+    assert (
+        from_environment("rtsp://me:${SECRET}@host/${SECRET}") == "rtsp://me:a%2Fb%40c@host/a/b@c"
+    )
+    assert cli("count", "rtsp://me:${UNSET_NAME}@127.0.0.1:9/").refused("UNSET_NAME is not set")
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        ("count", "a.mp4"),
+        ("count", "a.mp4", "--fps"),
+        ("count",),
+        ("info",),
+        ("suggest", "-o", "new"),
+    ],
+)
+def test_a_misplaced_address_is_not_repeated(cli, command):
+    outcome = cli(*command, "ftp://me:hunter2@127.0.0.1:9/a")
+    assert (outcome.status > 0, "hunter2" in outcome.err) == (True, False)

@@ -1,0 +1,197 @@
+import json
+import socket
+import sqlite3
+from contextlib import closing
+from http.server import BaseHTTPRequestHandler
+
+import pytest
+import requests
+from paho.mqtt.client import Client
+from paho.mqtt.enums import CallbackAPIVersion
+from scenes import box, scene
+from services import Processes, eventually, free_port, web_server
+
+import mopn
+from mopn.errors import ConflictError
+from mopn.server.scene_store import SceneStore
+
+GATE = {"name": "gate", "points": [[320, 0], [320, 480]], "inside": [600, 0]}
+ZONE = {"name": 'Süd "1"', "polygon": box(0, 0, 640, 480)}
+PATHS = [
+    "/",
+    "/api/cameras",
+    "/api/cameras/camera/picture.jpg",
+    "/metrics",
+    "/docs",
+    "/static/style.css",
+]
+
+
+@pytest.fixture(scope="module")
+def guarded(loops, tmp_path_factory):
+    with closing(Processes(tmp_path_factory.mktemp("guarded"))) as processes:
+        server = processes.serve(loops[1], "--fps", 1, env={"MOPN_PASSWORD": "open sesame"})
+        server.until("live")
+        yield server
+
+
+@pytest.mark.parametrize("path", PATHS)
+def test_a_password_guards_everything(guarded, path):
+    def status(**more):
+        return requests.get(guarded.url + path, timeout=60, **more).status_code
+
+    assert (status(), status(auth=("a", "wrong"))) == (401, 401)
+    assert status(headers={"Authorization": "Bearer open sesame"}) == 200
+    assert guarded.ask(path).headers["Cross-Origin-Resource-Policy"] == "same-origin"
+
+
+@pytest.mark.parametrize(
+    ("headers", "status"),
+    [
+        ({"Host": "other.example"}, 400),
+        ({"Origin": "http://other.example"}, 403),
+        ({"Origin": "http://127.0.0.1:1"}, 403),
+        ({"Origin": "null"}, 403),
+        ({"Sec-Fetch-Site": "cross-site", "Sec-Fetch-Dest": "image"}, 403),
+        ({"Sec-Fetch-Site": "cross-site", "Sec-Fetch-Dest": "document"}, 200),
+    ],
+)
+def test_another_sites_page_gets_nothing_but_may_link_here(guarded, headers, status):
+    assert guarded.ask("/api/cameras", headers=headers).status_code == status
+
+
+def test_bad_requests_get_a_reason(guarded):
+    def refusal(path, method="GET", **more):
+        answer = guarded.ask(f"/api/cameras/{path}", method, **more)
+        return answer.status_code, answer.json()["detail"]
+
+    assert refusal("camera/scene", "PUT", data=b" " * (2**20 + 1))[0] == 413
+    assert refusal("camera/scene", "PUT", data=iter([b"{}"]))[0] == 411
+    assert refusal("nowhere") == (404, "There is no camera 'nowhere'.")
+    assert (
+        refusal("camera/history?start=9&end=5")[0] == refusal("camera/history?start=nan")[0] == 422
+    )
+    assert refusal("camera/frames/..%2E", "PUT", json={"heads": []})[0] == 404
+    assert refusal("camera/model", "PUT", json={"in_use": "../a"})[0] == 404
+    assert refusal("camera/adapt", "POST") == (422, "Save at least one labelled frame first.")
+    wrong = {"scene": {"size": [4, 3], "alert": [{"zone": "a", "above": 1}]}, "version": ""}
+    assert refusal("camera/scene", "PUT", json=wrong) == (
+        422,
+        "The scene: alert 1: there is no zone 'a'",
+    )
+    assert requests.get(f"{guarded.url}/healthz", timeout=60).json() == {"status": "ok"}
+    assert "/api/cameras" in guarded.ask("/openapi.json").json()["paths"]
+
+
+def test_it_refuses_to_start_unsafely_or_wrongly(cli, loops, tmp_path, monkeypatch):
+    monkeypatch.delenv("MOPN_PASSWORD", raising=False)
+    monkeypatch.setattr(socket, "create_server", lambda *_, **__: pytest.fail("it listened"))
+    assert cli("serve", loops[0], "--host", "0.0.0.0").refused("set MOPN_PASSWORD", 2)
+    assert cli("serve", tmp_path / "missing.mp4").refused("No such file")
+    camera = '[[camera]]\nname = "a"\nsource = "rtsp://me:hunter2@127.0.0.1:9"\n'
+    for text, cause in (
+        (camera + "fsp = 2", "camera 1 ('a'): unknown key 'fsp'; did you mean 'fps'"),
+        (camera + 'password = "hunter2"', "belongs at the top"),
+        (camera * 2, "camera 2: the name 'a' is repeated"),
+        ('webhooks = ["hunter2"]\n' + camera, "must begin with http"),
+        (camera.replace("hunter2", "${UNSET_NAME}"), "source: the environment variable UNSET_NAME"),
+    ):
+        (tmp_path / "site.toml").write_text(text)
+        outcome = cli("serve", tmp_path / "site.toml")
+        assert (outcome.refused(cause), "hunter2" in outcome.err) == (True, False)
+
+
+def test_a_kill_loses_little_and_line_totals_go_on(processes, loops, tmp_path):
+    scene(tmp_path, line=[GATE])
+    command = (loops[0], "--scene", "scene.toml", "--data", "data", "--megapixels", 0.15)
+    server = processes.serve(*command)
+    second = processes.mopn("serve", *command, "--port", 0)
+    assert (second.wait(60), "another mopn" in second.log.read_text()) == (1, True)
+    entered = eventually(lambda: server.until("live")["lines"]["gate"]["entered"], 120)
+    assert server.ask("/", headers={"Host": "192.0.2.1"}).status_code == 400
+    seen = server.camera()["time"]
+    eventually(lambda: server.camera()["time"] > seen + 5)
+    server.process.kill()
+    server.process.wait()
+    with closing(sqlite3.connect(tmp_path / "data/history.sqlite")) as database:
+        assert database.execute("PRAGMA integrity_check").fetchone() == ("ok",)
+        assert database.execute("SELECT max(time) FROM samples").fetchone()[0] >= int(seen)
+    assert not [file for file in (tmp_path / "data").rglob("*") if file.suffix in (".jpg", ".png")]
+    again = processes.serve(*command)
+    assert again.until("live")["lines"]["gate"]["entered"] >= entered
+    again.process.terminate()
+    assert again.process.wait(60) == 0
+
+
+def test_mqtt_and_receivers_hear_while_a_dead_one_stalls_nothing(processes, loops, tmp_path):
+    port, heard, posted = free_port(), [], {}
+    processes.broker(port)
+    listener = Client(CallbackAPIVersion.VERSION2)
+    listener.on_message = lambda _, __, message: heard.append(
+        (message.topic, message.payload.decode())
+    )
+    listener.connect("127.0.0.1", port)
+    listener.subscribe("#")
+    listener.loop_start()
+
+    def on(topic):
+        return [payload for each, payload in heard if each == topic]
+
+    class Hook(BaseHTTPRequestHandler):
+        def do_POST(self):
+            posted[self.path] = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+            self.send_response(204)
+            self.end_headers()
+
+    scene(tmp_path, zone=[ZONE], alert=[{"zone": ZONE["name"], "above": 3, "seconds": 3}])
+    with web_server(Hook) as url, socket.create_server(("127.0.0.1", 0)) as dead:
+        (tmp_path / "site.toml").write_text(
+            f'webhooks = ["http://127.0.0.1:{dead.getsockname()[1]}/", "{url}/hook"]\n'
+            f'apprise = ["{url.replace("http", "json")}/apprise"]\n'
+            f'[mqtt]\nhost = "127.0.0.1"\nport = {port}\n'
+            f'[[camera]]\nname = "hall"\nsource = "{loops[1]}"\n'
+            'scene = "scene.toml"\nfps = 2\n'
+        )
+        server = processes.serve("site.toml")
+        eventually(lambda: len(posted) == 2)
+        eventually(lambda: server.camera()["time"] > posted["/hook"]["time"] + 1)
+    assert (posted["/hook"]["camera"], posted["/hook"]["event"]) == ("hall", "start")
+    assert f"{ZONE['name']} above 3 people" in posted["/apprise"]["message"]
+    assert json.loads(eventually(lambda: on("mopn/hall/event"))[0]) == posted["/hook"]
+    discovery = "homeassistant/device/mopn_hall/config"
+    sensors = json.loads(on(discovery)[0])["components"].values()
+    (zone,) = [each for each in sensors if each["name"] == ZONE["name"]]
+    assert all(each["expire_after"] for each in sensors)
+    assert float(on(zone["state_topic"])[-1]) > 10
+    listener.publish("homeassistant/status", "online")
+    eventually(lambda: len(on(discovery)) == 2)
+    server.process.kill()
+    eventually(lambda: on("mopn/status") == ["online", "offline"])
+    listener.loop_stop()
+
+
+def test_saving_a_scene_keeps_comments_and_never_overwrites_another_edit(tmp_path):
+    (file := tmp_path / "scene.toml").write_text(
+        "# North door\nSize = [640, 480]\n"
+        '[[zone]]\nname = "a"\npolygon = [[0, 400], [99, 400], [99, 300]]\n'
+        '[[zone]]\nname = "b"  # by the stairs\npolygon = [[0, 400], [99, 400], [99, 300]]\n'
+    )
+    store = SceneStore(file)
+    content, version = store.content(), store.version()
+    floor = {"image": [[100, 400], [540, 400], [440, 200], [200, 200]], "metres": box(0, 0, 5, 8)}
+    edited = content | {
+        "zone": content["zone"][1:],
+        "line": [GATE],
+        "floor": floor | {"camera_height": 6},
+        "alert": [],
+    }
+    store.save(edited, version)
+    assert ("# North door" in file.read_text(), "# by the stairs" in file.read_text()) == (
+        True,
+        True,
+    )
+    assert (list(mopn.Scene(file).layout.zones), store.content()["line"]) == (["b"], [GATE])
+    with pytest.raises(ConflictError):
+        store.save(content, version)
+    store.save(content, store.version())
+    assert store.content() == content
