@@ -80,7 +80,7 @@ export function placeOf(event, sheet) {
 
 // A circle that moves `point` when it is dragged, and calls `tapped` when it is not.
 export function handle(sheet, point, colour, changed, tapped = () => {}) {
-  const radius = 7 * sheet.viewBox.baseVal.width / sheet.clientWidth;
+  const radius = Math.min(7, sheet.clientWidth / 70) * sheet.viewBox.baseVal.width / sheet.clientWidth;
   const onpointerdown = down => {
     let moved = false;
     onpointermove = event => {

@@ -30,7 +30,7 @@ async function drawHistory() {
   const x = times.map(localTime), style = getComputedStyle(document.body);
   const axis = {gridcolor: style.getPropertyValue("--edge"), fixedrange: true};
   Plotly.react("chart", columns.slice(0, 1 + zones.length).map(([name, y], number) => (
-    {x, y, mode: "lines", name: number ? text(name) : "Whole picture"})), {
+    {x, y, mode: "lines+markers", marker: {size: 2}, name: number ? text(name) : "Whole picture"})), {
     margin: {l: 36, r: 8, t: 8, b: 40}, hovermode: "x", showlegend: true, legend: {orientation: "h", y: 1, yanchor: "bottom"},
     paper_bgcolor: "#0000", plot_bgcolor: "#0000", font: {color: style.color},
     xaxis: {...axis, type: "date", range: [x[0], x.at(-1)]}, yaxis: {...axis, rangemode: "tozero"},
