@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from footage import encode
+from footage import encode, save
 from PIL import Image
 
 import mopn
@@ -121,6 +121,13 @@ def test_suggestions_are_frames_of_the_video_with_guesses_in_three_forms(cli, ca
                 np.vstack(list(guesses.values())), abs=0.6
             )
     assert cli("suggest", camera.video, "-o", folder).refused("may hold your labels")
+
+
+def test_a_damaged_image_does_not_stop_suggestions(cli, plaza, tmp_path):
+    save(tmp_path / "in" / "1.jpg", plaza.picture(5))
+    (tmp_path / "in" / "2.jpg").touch()
+    assert cli("suggest", tmp_path / "in", "-o", tmp_path / "out").status == 0
+    assert [file.name for file in (tmp_path / "out" / "images").iterdir()] == ["1.jpg"]
 
 
 def test_suggestions_cover_the_extremes_of_count_and_light():

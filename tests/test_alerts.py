@@ -35,6 +35,14 @@ def test_one_spike_and_a_long_stay_just_under_the_level_is_no_event():
     assert events([11] + [9.9] * 20 + [11, 9.9]) == []
 
 
+def test_an_outage_breaks_the_hold_and_a_slow_camera_does_not():
+    def starts(times):
+        alarm = Alarm(Alert(above=10, seconds=100), 1)
+        return [time for time in times if alarm.advance(result_of(np.zeros(1), 0, time), 12)]
+
+    assert (starts([0, 1, 2, 500, 501]), starts([0, 60, 120, 180])) == ([], [120])
+
+
 def test_clear_sets_where_it_ends():
     assert events([12] * 8 + [7] * 20, clear=6)[-1].cut_short
 

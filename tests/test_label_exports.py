@@ -179,6 +179,25 @@ def test_of_several_classes_only_heads_or_the_named_one_count(heads, tmp_path):
     assert heads(file) == {1: [[40, 32]]}
 
 
+def test_a_cvat_track_finds_its_frame_in_the_exported_folder(heads, tmp_path):
+    for index in (0, 1, 5):
+        save(tmp_path / "exported" / f"frame_{5 * index:06}.png", texture(0))
+    size = "<meta><task><original_size><w>160</w><h>128</h></original_size></task></meta>"
+    track = '<track id="0" label="head"><points frame="5" outside="0" points="40,32"/></track>'
+    assert heads(("a.xml", f"<annotations>{size}{track}</annotations>"), tmp_path / "exported") == {
+        1: [[40, 32]]
+    }
+
+
+def test_shares_of_the_picture_are_not_taken_for_pixels_nor_keypoints_for_an_outline(
+    heads, tmp_path
+):
+    with pytest.raises(MopnError, match="expected pixels"):
+        heads(("a.csv", "frame,x,y\n0,0.5,0.2\n0,0.1,0.9"))
+    (tmp_path / "data.yaml").write_text("names: [head]\nkpt_shape: [1, 2]")
+    assert heads(("b.txt", "0 .25 .25 .05 .05 .25 .25")) == {1: [[40, 32]]}
+
+
 def test_a_padded_number_that_is_also_a_files_name_is_not_guessed(heads, tmp_path):
     for name in ("001.jpg", "002.jpg"):
         save(tmp_path / "numbered" / name, texture(0))

@@ -18,8 +18,8 @@ def totals(tmp_path, results, line=GATE, **more):
 @pytest.mark.parametrize("rate", [5, 12, 30])
 def test_streams_in_opposite_directions_do_not_cancel(tmp_path, rate):
     def heads(t):
-        rightwards = [(250 - 45 * n + 60 * t, 200 + 3 * n) for n in range(5)]
-        return rightwards + [(400 + 50 * n - 55 * t, 204 + 4 * n) for n in range(3)]
+        rightwards = [(250 - 45 * n + 60 * t, 200 + n) for n in range(5)]
+        return rightwards + [(400 + 50 * n - 55 * t, 216 + n) for n in range(3)]
 
     assert totals(tmp_path, walk(heads, 5, rate)) == (5, 3)
 
@@ -44,7 +44,7 @@ def test_a_slow_walker_and_one_who_is_hidden_at_the_line_are_counted(tmp_path):
     def heads(t):
         return [(300 + 5 * t, 150), (200 + 40 * t, 300)]
 
-    assert totals(tmp_path, walk(heads, 8, missed=lambda t: [False, abs(t - 3) < 0.4])) == (2, 0)
+    assert totals(tmp_path, walk(heads, 10, missed=lambda t: [False, abs(t - 3) < 0.4])) == (2, 0)
 
 
 def test_two_people_in_one_peak_are_two_crossings(tmp_path):
@@ -80,6 +80,12 @@ def test_a_gap_gives_no_number_and_the_totals_go_on_after_it(tmp_path):
     frames = [result_with([(x, 200)], n, time) for n, (time, x) in enumerate(places)]
     readings = list(scene(tmp_path, line=[GATE]).read(frames))
     assert [each.lines["gate"] for each in readings[-3:]] == [(1, 0), None, (1, 0)]
+
+
+def test_uneven_steps_at_three_frames_a_second_lose_nobody(tmp_path):
+    frames = np.ceil(np.arange(20) * 25 / 3).astype(int)  # as --fps 3 takes them from 25
+    results = [result_with([(230 + 30 * n / 25, 200)], n, n / 25) for n in frames]
+    assert totals(tmp_path, results) == (1, 0)
 
 
 def test_frames_too_far_apart_get_a_message_and_no_number(cli, clip, tmp_path):

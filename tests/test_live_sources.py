@@ -159,6 +159,18 @@ def test_a_decoder_that_falls_behind_skips_to_a_key_frame(monkeypatch):
     assert (max(lags) < 1, last >= 190) == (True, True)
 
 
+def test_a_step_in_the_cameras_clock_is_not_taken_for_a_backlog(monkeypatch):
+    now = SimpleNamespace(value=0.0)
+    monkeypatch.setattr(feeds, "time", SimpleNamespace(monotonic=lambda: now.value))
+
+    def packets():
+        for number in range(200):
+            now.value, stamp = number / 10, number - 30 * (number > 50)
+            yield SimpleNamespace(dts=stamp, time_base=0.1, is_keyframe=number % 10 == 0)
+
+    assert len(list(feeds._without_backlog(packets()))) > 150
+
+
 def test_a_webcam_is_opened_by_its_number(counter, plaza, monkeypatch):
     picture = plaza.picture(6)
 
@@ -193,5 +205,6 @@ def test_credentials_come_from_the_environment(monkeypatch, cli):
     ],
 )
 def test_a_misplaced_address_is_not_repeated(cli, command):
-    outcome = cli(*command, "ftp://me:hunter2@127.0.0.1:9/a")
-    assert (outcome.status > 0, "hunter2" in outcome.err) == (True, False)
+    for start in ("ftp://", "rtsp:/", ""):
+        outcome = cli(*command, f"{start}me:hunter2@127.0.0.1:9/a")
+        assert (outcome.status > 0, "hunter2" in outcome.err) == (True, False)

@@ -41,6 +41,12 @@ MANY = [*METRES, [0, 12], [1, 10]]
             {"floor": FLOOR | {"metres": [[0, 0], [1, 1], [2, 2], [0, 5]]}},
             "floor: .*`metres` are collinear",
         ),
+        ({"floor": FLOOR | {"metres": (100 * np.array(METRES)).tolist()}}, "must be in metres"),
+        ({"floor": FLOOR | {"camera_height": 20}}, "floor: .*about 6.* not 20"),
+        (
+            {"zone": [ZONE], "ignore": [{"polygon": ZONE["polygon"]}]},
+            "'hall'.*all of it is ignored",
+        ),
         ({"floor": FLOOR | {"metres": METRES[:3]}}, "floor: .*have 4 and 3"),
         ({"floor": FLOOR | {"metres": [METRES[n] for n in (0, 1, 3, 2)]}}, "floor: .*same order"),
         (

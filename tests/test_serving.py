@@ -123,6 +123,22 @@ def test_a_kill_loses_little_and_line_totals_go_on(processes, loops, tmp_path):
     assert again.process.wait(60) == 0
 
 
+def test_a_mistyped_source_or_a_broken_scene_troubles_only_its_camera(processes, loops, tmp_path):
+    (tmp_path / "broken.toml").write_text("oops")
+    (tmp_path / "site.toml").write_text(
+        '[[camera]]\nname = "a"\nsource = "rtsp:/me:hunter2@127.0.0.1:9/x"\n'
+        f'[[camera]]\nname = "b"\nsource = "{loops[1]}"\nscene = "broken.toml"\nfps = 1\n'
+    )
+    server = processes.serve("site.toml")
+    assert "not a URL" in server.until("offline")["problem"]
+    assert "not valid TOML" in server.until("live", 1)["problem"]
+    scene(tmp_path, (1920, 1080), zone=[ZONE])
+    (tmp_path / "scene.toml").replace(tmp_path / "broken.toml")
+    eventually(lambda: "another aspect ratio" in server.process.log.read_text())
+    assert 'mopn_camera_problem{camera="b"} 1.0' in server.ask("/metrics").text
+    assert "hunter2" not in server.process.log.read_text() + server.ask("/api/cameras").text
+
+
 def test_mqtt_and_receivers_hear_while_a_dead_one_stalls_nothing(processes, loops, tmp_path):
     port, heard, posted = free_port(), [], {}
     processes.broker(port)

@@ -63,6 +63,17 @@ def test_heads_are_brought_down_to_the_floor(tmp_path, view):
     assert reading.zones["a"].per_m2 == pytest.approx(3 / 12, rel=0.03)
 
 
+def test_an_ignored_region_is_no_part_of_a_zones_area(tmp_path):
+    seen = camera()
+    entries = {
+        "zone": [{"name": "a", "polygon": seen(METRES)}],
+        "ignore": [{"polygon": box(0, 0, 320, 480)}],
+    }
+    loaded = scene(tmp_path, floor={"image": seen(METRES), "metres": METRES}, **entries)
+    (reading,) = loaded.read([result_with(seen([(-1, 12), (1, 12)], up=1.6))])
+    assert reading.zones["a"].per_m2 == pytest.approx(1 / 24, rel=0.02)
+
+
 def test_a_camera_that_looks_straight_down_can_be_given_its_height(tmp_path):
     seen, metres = camera(4, 90, 350), box(-1, -1, 1, 1)
     floor = {"image": seen(metres), "metres": metres, "camera_height": 4}

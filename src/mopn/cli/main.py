@@ -10,6 +10,7 @@ from mopn.cli import ablate, adapt, count, demo, evaluate, info, preview, serve,
 from mopn.cli.terminal import say
 from mopn.errors import MopnError, UsageError
 
+ADDRESS = r"\S*(\b[a-zA-Z][a-zA-Z0-9+]+:/|:\S+@)\S+"  # mistyped ones too
 FAILED, WRONG_USAGE = 1, 2
 EXTRAS = {
     "train": "accelerate cachetools matplotlib onnxscript scipy timm torch torchvision",
@@ -69,7 +70,7 @@ def run(arguments: list[str]) -> int:
 
 def _fail(cause: object, status: int = FAILED) -> int:
     # A usage error repeats what was typed, and an address may hold a password.
-    say(re.sub(r"\b[a-zA-Z][a-zA-Z0-9+]+:/\S+", "(an address)", f"mopn: {cause}"))
+    say(re.sub(ADDRESS, "(an address)", f"mopn: {cause}"))
     return status
 
 

@@ -3,6 +3,7 @@
 import hashlib
 import logging
 import os
+import re
 import socket
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -13,6 +14,8 @@ from mopn.errors import MopnError, UsageError
 
 if TYPE_CHECKING:
     from mopn.server.site import Site
+
+CREDENTIALS = r"(?i)(?<=//)[^/?]*@|\w*(user|pass|pwd|token|auth|key)\w*=[^&]*"
 
 
 def _one_camera(source: str, name: str, fps: float | None, options: CountingOptions) -> "Site":
@@ -36,9 +39,8 @@ def _data_folder(source: str) -> Path:
     from mopn.video.addresses import scheme_of
 
     if scheme_of(source):
-        identity = hashlib.blake2b(
-            source.rpartition("@")[2].rpartition("://")[2].encode(), digest_size=4
-        )
+        place = re.sub(CREDENTIALS, "", source)
+        identity = hashlib.blake2b(place.encode(errors="backslashreplace"), digest_size=4)
         return user_data_path("mopn") / f"stream_{identity.hexdigest()}"
     return user_data_path("mopn") / slug(
         str(Path(source).resolve()) if Path(source).exists() else source
@@ -100,7 +102,7 @@ def serve(
         raise MopnError(f"cannot listen on {host}, port {port}: {error}") from error
     data = (data or (site.data and home / site.data) or _data_folder(source)).absolute()
     logging.basicConfig(format="%(asctime)s %(message)s", level=logging.WARNING)
-    with listener, stop_requests():
+    with listener, stop_requests() as stop:
         service = Service(site, home, data)
         settings = uvicorn.Config(
             build_app(service, password),
@@ -114,4 +116,5 @@ def serve(
             say(
                 f"Open http://{shown}:{listener.getsockname()[1]}/ in a browser. Data is in {data}."
             )
-            uvicorn.Server(settings).run([listener])
+            if not stop.is_set():
+                uvicorn.Server(settings).run([listener])

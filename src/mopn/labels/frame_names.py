@@ -46,6 +46,9 @@ class FrameNames:
                     f"{mark.place}: {mark.frame} could be an index or a file's name: "
                     "add the file's extension"
                 )
+            # CVAT's tracks number the video's frames, and its folder holds only some of them.
+            if mark.canvas and (exported := self._named.get(f"frame_{int(whole[1]):06}")):
+                return exported[0]
             if not self._files or int(whole[1]) < len(self._files):
                 return int(whole[1])
         else:

@@ -1,6 +1,7 @@
 """Deciding which marks of a label file are people, and where their heads are."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
@@ -12,7 +13,7 @@ from mopn.labels.formats.marks import Mark, Shape
 EDGE_SLACK = 0.02  # of the picture's size: a head at the edge is often marked just beyond it
 HEAD_IN_BODY = 0.08  # of a body box's height, from its top
 # No head is this much taller than wide, or takes this much of a crowd picture's height.
-BODY_ASPECT, BODY_SHARE = 1.7, 0.25
+BODY_ASPECT, BODY_SHARE = 1.55, 0.16
 BODIES_TOLERATED = 0.2  # heads that are half hidden or cut by the edge look like bodies too
 HEAD_NAME = re.compile(r"((person|human)[ _-]?)?heads?", re.IGNORECASE)
 BODY_NAME = re.compile(
@@ -43,6 +44,9 @@ class Meaning:
     def people(self, marks: Sequence[Mark]) -> list[Mark]:
         """The marks of the one class that stands for people, and those of empty frames."""
         drawn = [mark for mark in marks if mark.shape or mark.unusable]
+        in_pixels = [mark.shape for mark in drawn if mark.shape and not mark.relative]
+        if len(in_pixels) > 1 and all(0 <= value <= 1 for shape in in_pixels for value in shape):
+            raise MopnError(f"{drawn[0].place}: every x and y is from 0 to 1; expected pixels")
         names = list(dict.fromkeys(mark.label for mark in drawn))
         listed = ", ".join(map(repr, names[:NAMES_LISTED])) + ", ..." * (len(names) > NAMES_LISTED)
         if self.label is not None:
@@ -75,9 +79,17 @@ class Meaning:
             if BODY_NAME.fullmatch(mark.label)
             or box.height > min(BODY_ASPECT * box.width, BODY_SHARE * size[1])
         ]
-        if self.boxes is None and len(bodies) > BODIES_TOLERATED * len(boxes):
+        in_frame, doubtful = (
+            Counter(mark.frame for mark, *_ in boxes),
+            Counter(mark.frame for mark in bodies),
+        )
+        whole_frames = [
+            mark for mark in bodies if doubtful[mark.frame] > max(1, in_frame[mark.frame] / 2)
+        ]
+        if self.boxes is None and (whole_frames or len(bodies) > BODIES_TOLERATED * len(boxes)):
             raise MopnError(
-                f"{bodies[0].place}: {len(bodies)} of {len(boxes)} boxes look like bodies, not "
+                f"{(whole_frames or bodies)[0].place}: {len(bodies)} of {len(boxes)} boxes "
+                "look like bodies, not "
                 "heads; say which they are with --boxes body or --boxes head"
             )
 

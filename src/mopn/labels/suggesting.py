@@ -1,6 +1,7 @@
 """Choosing the frames that are most worth labelling."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from mopn.arrays import Map, Points, Size
 from mopn.counting.engine import Engine
 from mopn.counting.pipeline import count_frames
 from mopn.counting.result import Result
+from mopn.errors import IncompleteError
 from mopn.labels.clips import frames_at
 from mopn.labels.frame_names import video_frame_name
 from mopn.video.frame import Frame
@@ -33,10 +35,17 @@ class Suggestion:
 
 
 def _candidates(source: Source, wanted: int) -> Iterator[Frame]:
-    step = max(1, (source.length or 0) // (wanted * CANDIDATES_EACH))
-    if source.named_frames:
-        return frames_at(tuple(source.files), range(0, len(source.files), step))
-    return (frame for frame in source if frame.index % step == 0)
+    """Damage does not matter here: what can be read is enough to choose from."""
+    step, due = max(1, (source.length or 0) // (wanted * CANDIDATES_EACH)), 0
+    files = tuple(source.files)
+    with suppress(IncompleteError):
+        for frame in (
+            frames_at(files, range(0, len(files), step)) if source.named_frames else source
+        ):
+            if frame.index >= due:
+                # Of a video that does not state its length, ever fewer are taken.
+                due = frame.index + (step if source.length else 1 + frame.index // (3 * wanted))
+                yield frame
 
 
 def traits_of(frame: Frame, result: Result) -> list[Map]:

@@ -17,7 +17,7 @@ SCHEMA_VERSION = 1
 DAY = 86_400
 RETENTION = {1: DAY // 2, 60: 90 * DAY, 3600: None}  # by the seconds in a row; None is for ever
 PRUNE_EVERY = 600
-MOST_PENDING = 500_000  # rows that wait in memory while the disk fails
+MOST_PENDING = 50_000  # rows that wait in memory while the disk fails
 SCHEMA = f"""
 BEGIN;
 -- kind is count, zone, in or out. For in and out, total is the crossings in that time.
@@ -51,6 +51,9 @@ UPDATE alerts SET cut_short = 1, ended = max(started, coalesce(
 )) WHERE ended IS NULL
 """
 
+_Key = tuple[str, int, int, str, str]
+_Values = tuple[int, float, float, float]
+
 log = logging.getLogger(__name__)
 
 
@@ -77,13 +80,14 @@ class History:
 
     def __init__(self, path: Path):
         self._path, self._lock = path, Lock()
-        self._samples: dict[tuple[str, int, str, str], tuple[int, float, float, float]] = {}
+        self._samples: dict[_Key, _Values] = {}
         self._changes: list[tuple[str, tuple[Any, ...]]] = []
-        self._pruned = 0.0
+        self._pruned, self.flushed = 0.0, time.monotonic()
         self.problem: str | None = None
         try:
             self._writer = sqlite3.connect(path, check_same_thread=False)
             self._totals = self._open()
+            self.totals_at_start = self._totals.copy()
         except sqlite3.Error as error:
             raise MopnError(f"cannot open the history {path}: {error}") from error
 
@@ -118,10 +122,19 @@ class History:
             for name, (entered, left) in crossed.items():
                 values |= {("in", name): entered, ("out", name): left}
                 self._totals.update({(camera, "in", name): entered, (camera, "out", name): left})
-            for series, value in values.items():
-                key = (camera, int(moment), *series)
-                frames, total, low, high = self._samples.get(key, (0, 0, value, value))
-                self._samples[key] = (frames + 1, total + value, min(low, value), max(high, value))
+            for (kind, name), value in values.items():
+                for seconds in RETENTION:
+                    slot = int(moment // seconds) * seconds
+                    self._pend((camera, seconds, slot, kind, name), (1, value, value, value))
+
+    def _pend(self, key: _Key, new: _Values) -> None:
+        old = self._samples.get(key, (0, 0, new[2], new[3]))
+        self._samples[key] = (
+            old[0] + new[0],
+            old[1] + new[1],
+            min(old[2], new[2]),
+            max(old[3], new[3]),
+        )
 
     def announce(self, camera: str, event: Event) -> None:
         """Its times are Unix times."""
@@ -136,25 +149,27 @@ class History:
     def flush(self) -> None:
         """For one thread. What cannot be written is tried again next time."""
         with self._lock:
-            samples, changes = list(self._samples.items()), self._changes
+            samples, changes = self._samples, self._changes
             self._samples, self._changes = {}, []
-        changes += [
-            (ADD_SAMPLE, (camera, seconds, moment - moment % seconds, kind, name, *values))
-            for (camera, moment, kind, name), values in samples
-            for seconds in RETENTION
-        ]
         try:
             with self._writer:
+                self._writer.executemany(ADD_SAMPLE, (key + row for key, row in samples.items()))
                 for change in changes:
                     self._writer.execute(*change)
                 self._prune()
-            self.problem = None
+            self.problem, self.flushed = None, time.monotonic()
         except sqlite3.Error as error:
             if self.problem is None:
                 log.error("cannot write the history, and will keep trying: %s", error)
             self.problem = str(error)
+            if len(samples) > MOST_PENDING:
+                finest = min(seconds for _, seconds, *_ in samples)
+                log.error("dropping the unwritten history in rows of %d s", finest)
+                samples = {key: row for key, row in samples.items() if key[1] > finest}
             with self._lock:
-                self._changes[:0] = changes[:MOST_PENDING]
+                self._changes[:0] = changes
+                for key, row in samples.items():
+                    self._pend(key, row)
 
     def _prune(self) -> None:
         if (now := time.time()) - self._pruned < PRUNE_EVERY:

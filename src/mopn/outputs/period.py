@@ -75,6 +75,9 @@ class Period:
                 figures.flows.add(
                     moment, self._total[row, self._counted :].reshape(-1, 2).astype(int)
                 )
+        if self.lines:
+            followed, frames = self._frames[:, self._counted :].max(axis=1), self._frames[:, 0]
+            figures.unfollowed = int((frames - followed).sum())
         figures.frames, figures.end = int(self._frames[:, 0].sum()), self._end - origin
         for row in reversed(
             self._history.alerts(self._camera, self._start, self._end, MOST_ALERTS)

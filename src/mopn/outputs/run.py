@@ -90,7 +90,8 @@ class Run:
             self._has_warned = True
             self._say(
                 f"Lines get no number at frame {frame.index}, or wherever else frames are too far "
-                f"apart to follow anyone: over {MAX_STEP_SECONDS} s, or with no times."
+                f"apart to follow anyone: "
+                f"that takes {1 / MAX_STEP_SECONDS:.0f} a second, with times."
             )
         for write in self._writers:
             write(frame, reading)

@@ -1,5 +1,6 @@
 """An alert starts once its level has been held, and ends once the level has clearly fallen."""
 
+import math
 from dataclasses import replace
 
 from mopn.counting.result import Result
@@ -8,6 +9,7 @@ from mopn.scene.readings import Event
 
 DIP_SECONDS = 1.0  # counts flicker, so a shallow dip this short does not break a hold
 CALM_SECONDS = 3.0  # below the clearing level, for an alert to end
+OUTAGE_SECONDS, OUTAGE_STEPS = 2.0, 5  # a step longer than both is an outage, not a slow camera
 ROUNDING = 1e-6
 
 
@@ -16,11 +18,16 @@ class Alarm:
         self._alert, self._number = alert, number
         self.start: Event | None = None  # while it is on
         self._since: float | None = None
-        self._last_above = self._last_high = self._peak = 0.0
+        self._last_above = self._last_high = self._peak = self._now = 0.0
+        self._step = math.inf
         self._latest: Event | None = None
 
     def advance(self, result: Result, value: float) -> Event | None:
         alert, now = self._alert, result.time or 0.0
+        step, usual = now - self._now, self._step
+        self._now, self._step = now, step or usual
+        if step > max(OUTAGE_SECONDS, OUTAGE_STEPS * usual):  # nobody knows what happened meanwhile
+            self._last_high, self._since = now, self._since if self.start else None
         if value > alert.above:
             if self._since is None:
                 self._since, self._peak = now, value

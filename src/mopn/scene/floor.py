@@ -12,6 +12,8 @@ USUAL_FOCAL = 1.0  # picture widths: a view of 53 degrees
 FOCALS = np.geomspace(0.25, 12, 800)
 # How far off each may plausibly be: the floor's right angles, a stated height, the usual lens.
 SKEW_DOUBT, HEIGHT_DOUBT, FOCAL_DOUBT = 0.02, 0.01, 0.7
+MOST_SKEW, MOST_MISHEIGHT, HIGHEST = 0.5, 0.35, 200
+MISMATCH = "no camera sees a floor like that: are `image` and `metres` in the same order?"
 MISFIT = 0.03  # of the picture's width
 CLEARANCE = 0.6  # metres; from any lower, all heads lie along the horizon
 
@@ -36,9 +38,7 @@ def _fit(points: FloorPoints, width: float) -> Map:
     metres -= metres.mean(axis=0)  # only distances matter, and map coordinates would lose precision
     homography, _ = cv2.findHomography(metres, image)
     if homography is None or not in_front(homography, metres).all():
-        raise ValueError(
-            "no camera sees a floor like that: are `image` and `metres` in the same order?"
-        )
+        raise ValueError(MISMATCH)
     misses = np.linalg.norm(project(homography, metres) - image, axis=1)
     if misses.max() > MISFIT * width:
         raise ValueError(
@@ -73,12 +73,26 @@ class Floor:
             unusual = np.log(focal / USUAL_FOCAL)
             return math.hypot(skew / SKEW_DOUBT, misheight / HEIGHT_DOUBT, unusual / FOCAL_DOUBT)
 
-        up, self.camera_height, _ = _camera(self.to_image, size, min(FOCALS, key=doubt))
+        up, found, skew = _camera(self.to_image, size, min(FOCALS, key=doubt))
+        self.camera_height = points.camera_height or found
+        if skew > MOST_SKEW:
+            raise ValueError(MISMATCH)
+        if points.camera_height and abs(math.log(found / points.camera_height)) > MOST_MISHEIGHT:
+            raise ValueError(
+                f"the points put the camera about {found:.1f} m up, "
+                f"not {points.camera_height:g}: check the metres and `camera_height`"
+            )
         if self.camera_height < points.head_height + CLEARANCE:
             raise ValueError(
                 f"the points put the camera {self.camera_height:.1f} m above the floor, too low to "
-                "place people by their heads: check the metres, or give `camera_height`"
+                "place people by their heads"
             )
-        to_heads = self.to_image + np.outer(up * points.head_height, [0, 0, 1])
+        if found > HIGHEST and not points.camera_height:
+            raise ValueError(
+                f"the points put the camera {found:.0f} m up: `metres` must be in metres; "
+                "if it is that high, give `camera_height`"
+            )
+        head = up * points.head_height * found / self.camera_height
+        to_heads = self.to_image + np.outer(head, [0, 0, 1])
         self.heads_to_metres = np.linalg.inv(to_heads)
         self.feet_to_heads = to_heads @ np.linalg.inv(self.to_image)

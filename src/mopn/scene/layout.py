@@ -36,7 +36,9 @@ class Layout:
         self.ignored = shapely.union_all(ignored)
         self.zones = {zone.name: self._zone(index, zone) for index, zone in enumerate(file.zone)}
         self.areas = {
-            name: square_metres(heads, self.floor) if self.floor else math.inf
+            name: square_metres(heads.difference(self.ignored), self.floor)
+            if self.floor
+            else math.inf
             for name, heads in self.zones.items()
         }
         ends = [self._line(index, line) for index, line in enumerate(file.line)]
@@ -69,6 +71,8 @@ class Layout:
             heads = heads_above(drawn, self.floor, self.size) if self.floor else drawn
             if not heads.area:
                 raise ValueError("the heads of people who stand there are out of the picture")
+            if not heads.difference(self.ignored).area:
+                raise ValueError("all of it is ignored")
             return heads
 
     def _line(self, index: int, line: Line) -> Points:

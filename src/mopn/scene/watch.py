@@ -17,6 +17,7 @@ from mopn.scene.regions import coverage
 from mopn.scene.walkers import NOBODY, step
 
 SETTLED_SECONDS = 0.25  # of following, before a walker's velocity means anything
+GAP_SECONDS = 1.0  # one step that is longer loses everybody
 SOMEBODY = 0.5
 MOMENT = 0.1  # seconds, over which a velocity is brought down to the floor
 
@@ -28,7 +29,7 @@ class Watch:
         self._tally = Tally(len(layout.lines))
         self._alarms = [Alarm(alert, number) for number, alert in enumerate(layout.file.alert, 1)]
         self._walkers = NOBODY
-        self._first_step = 1 / rate if rate else MAX_STEP_SECONDS
+        self._pace = 1 / rate if rate else None  # the usual seconds between frames
         self._last: Result | None = None
         self._cells: Size = (0, 0)
 
@@ -79,10 +80,12 @@ class Watch:
 
     def _follow(self, result: Result) -> bool:
         last, self._last = self._last, result
-        seconds = math.inf
-        if result.time is not None:
-            seconds = self._first_step if last is None else result.time - (last.time or 0)
-        if not 0 < seconds <= MAX_STEP_SECONDS:
+        seconds = (result.time or 0) - (last.time or 0) if last else self._pace or MAX_STEP_SECONDS
+        is_gap = result.time is None or not 0 < seconds <= GAP_SECONDS
+        if last and not is_gap:
+            # Steps are uneven where frames are thinned or dropped, so their mean decides.
+            self._pace = seconds if self._pace is None else 0.75 * self._pace + 0.25 * seconds
+        if is_gap or (self._pace or 0) > MAX_STEP_SECONDS:
             self._walkers = NOBODY
             return False
         if last and last.working_size != result.working_size:

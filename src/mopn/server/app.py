@@ -1,5 +1,6 @@
 """The web application: the API, the pages, and the guard before them."""
 
+import time
 from importlib.metadata import version
 from importlib.resources import files
 from pathlib import Path
@@ -20,6 +21,7 @@ from mopn.server.guard import Guard
 from mopn.server.metrics import exposition
 from mopn.server.service import Service
 
+UNWRITTEN_SECONDS = 15
 HERE = Path(__file__).parent
 STATUSES: dict[type[Exception], int] = {NotFoundError: 404, ConflictError: 409}
 
@@ -53,13 +55,16 @@ def plotly() -> Response:
 
 @monitoring.get("/metrics", response_class=Response)
 def metrics(service: TheService) -> Response:
-    return Response(exposition(service.states()), media_type=CONTENT_TYPE_LATEST)
+    return Response(
+        exposition(service.states(), service.history.totals_at_start),
+        media_type=CONTENT_TYPE_LATEST,
+    )
 
 
 @monitoring.get("/healthz")
 def health(service: TheService) -> Response:
     """503 while the history cannot be written. An offline camera is not the service's fault."""
-    working = service.history.problem is None
+    working = time.monotonic() - service.history.flushed < UNWRITTEN_SECONDS
     return JSONResponse({"status": "ok" if working else "failing"}, 200 if working else 503)
 
 

@@ -15,7 +15,7 @@ from mopn.counting.result import Result
 from mopn.errors import MopnError
 from mopn.outputs.history import History
 from mopn.outputs.scene_drawing import SceneDrawing
-from mopn.scene.readings import Crossings, Event, Reading
+from mopn.scene.readings import MAX_STEP_SECONDS, Crossings, Event, Reading
 from mopn.scene.watch import Watch
 from mopn.server.labelling import Labelling
 from mopn.server.models import Models
@@ -41,8 +41,11 @@ class Latest(NamedTuple):
 
 
 def _played(path: Path) -> Iterator[Frame]:
-    footage = open_source(path)
-    yield from paced(looped(footage, footage.rate))
+    try:
+        footage = open_source(path)
+        yield from paced(looped(footage, footage.rate))
+    except MopnError:  # its message would repeat a mistyped address, password and all
+        raise MopnError("its source is not a URL, a webcam, or footage that can be read") from None
 
 
 class Camera:
@@ -71,7 +74,11 @@ class Camera:
         self._counted: deque[float] = deque(maxlen=RATE_FRAMES)
         self._watch: Watch | None = None
         self._scene_checked = 0.0
-        self._load_scene()
+        self._scene_version = self._file_problem = ""
+        self._drawing: SceneDrawing | None = None
+        self._totals: dict[str, Crossings] = {}  # the watch's own, at the frame before
+        self._check_scene()
+        self._complain(self._file_problem)
         self._thread = Thread(target=self._run, name="mopn-camera", daemon=True)
 
     @property
@@ -125,30 +132,38 @@ class Camera:
                 self._source.stop.wait(SILENCE)
         self._end_alerts()
 
-    def _load_scene(self) -> None:
-        self._scene_version = self.scenes.version()
-        layout = self.scenes.layout()
+    def _check_scene(self) -> None:
+        self._scene_checked = time.monotonic()
+        try:
+            if (version := self.scenes.version()) == self._scene_version:
+                return
+            self._scene_version, layout = version, self.scenes.layout()
+        except MopnError as error:
+            self._file_problem = str(error) + "; the scene before it is in use" * bool(self._watch)
+            return
         self._end_alerts()
         self._watch = Watch(layout) if layout else None
         self._drawing = SceneDrawing(layout) if layout else None
-        self._totals: dict[str, Crossings] = {}  # the watch's own, at the frame before
+        self._totals, self._file_problem = {}, ""
+
+    def _complain(self, problem: str) -> None:
+        if problem and problem != self.scene_problem:
+            log.warning("%s: %s", self.name, problem)
+        self.scene_problem = problem or None
 
     def _read(self, result: Result) -> Reading:
         """With a scene that cannot be used, the whole picture is still counted."""
+        if time.monotonic() - self._scene_checked > CHECK_SCENE_EVERY:
+            self._check_scene()
         try:
-            if time.monotonic() - self._scene_checked > CHECK_SCENE_EVERY:
-                self._scene_checked = time.monotonic()
-                if self.scenes.version() != self._scene_version:
-                    self._load_scene()
-                    self.scene_problem = None
-        except MopnError as error:
-            self.scene_problem = f"{error}; the scene before it is still in use"
-        try:
-            return self._watch.read(result) if self._watch else Reading(result)
+            reading = self._watch.read(result) if self._watch else Reading(result)
         except MopnError as error:
             self._end_alerts()
-            self.scene_problem, self._scene_version = str(error), ""
+            self._complain(f"{error}; its zones, lines and alerts are off")
             return Reading(result)
+        too_slow = None in reading.lines.values() and 0 < self.rate < 1 / MAX_STEP_SECONDS
+        self._complain(self._file_problem or "too few frames a second to count lines" * too_slow)
+        return reading
 
     def _record(self, frame: Frame, result: Result) -> None:
         reading, now = self._read(result), time.time()

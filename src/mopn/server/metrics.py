@@ -1,6 +1,6 @@
 """Prometheus metrics. An offline camera has no count, so that graphs show a gap."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from prometheus_client import (
     CollectorRegistry,
@@ -14,7 +14,8 @@ from prometheus_client import Counter as Total
 from mopn.server.state import CameraState
 
 
-def exposition(states: Iterable[CameraState]) -> bytes:
+def exposition(states: Iterable[CameraState], earlier: Mapping[tuple[str, str, str], int]) -> bytes:
+    """Crossings leave out the `earlier` ones: to Prometheus, a total that dips has restarted."""
     disable_created_metrics()  # the registry is new each time, and the totals are not
     registry = CollectorRegistry()
     ProcessCollector(registry=registry)
@@ -29,7 +30,9 @@ def exposition(states: Iterable[CameraState]) -> bytes:
     crossings = Total(
         "mopn_crossings", "Across a line", ["camera", "line", "direction"], registry=registry
     )
+    troubled = gauge("camera_problem", "1 while it is offline or its scene cannot be used")
     for state in states:
+        troubled.labels(state.name).set(state.problem is not None)
         up.labels(state.name).set(state.count is not None)
         if state.count is None:
             continue
@@ -46,5 +49,7 @@ def exposition(states: Iterable[CameraState]) -> bytes:
         for name, line in state.lines.items():
             for direction, total in (("in", line.entered), ("out", line.left)):
                 if total is not None:
-                    crossings.labels(state.name, name, direction).inc(total)
+                    crossings.labels(state.name, name, direction).inc(
+                        total - earlier[state.name, direction, name]
+                    )
     return generate_latest(registry)

@@ -1,6 +1,7 @@
 """A camera's models: the one it was given, and those adapted to it."""
 
 import json
+import logging
 import os
 import shutil
 import subprocess
@@ -23,6 +24,8 @@ from mopn.server.labelling import Labelling
 
 ORIGINAL = "original"
 NICENESS = 5  # counting comes first
+
+log = logging.getLogger(__name__)
 
 
 @dataclass
@@ -49,7 +52,13 @@ class Models:
         self._process: subprocess.Popen[str] | None = None
         self.adapting = Adapting()
         chosen = read_text(self._choice).strip() if self._choice.exists() else ORIGINAL
-        self._load(chosen if chosen in self.files() else ORIGINAL)
+        try:
+            self._load(chosen if chosen in self.files() else ORIGINAL)
+        except MopnError as error:
+            if chosen == ORIGINAL:
+                raise
+            log.error("%s; using the original model", error)
+            self._load(ORIGINAL)
 
     def files(self) -> dict[str, Path]:
         adapted = natsorted(self._folder.glob("adapted-*.mopn"))
@@ -82,8 +91,9 @@ class Models:
     def _adapt(self, labelling: Labelling, minutes: float) -> None:
         try:
             self.adapting = self._run(labelling, minutes)
-        except OSError as error:
-            self.adapting = Adapting("failed", message=error.strerror or "")
+        except Exception as error:  # the page must not wait for ever
+            log.exception("adapting failed")
+            self.adapting = Adapting("failed", message=str(error))
         finally:
             self._one_at_a_time.release()
 
@@ -116,6 +126,9 @@ class Models:
             return Adapting("done", 1, "", name, before, after)
         if before is not None and after > before:
             said = "it did worse, so it was not kept. Check the labels, and add more"
+        if process.returncode < 0:
+            said = f"it was ended by signal {-process.returncode}, perhaps for want of memory"
+        log.warning("no new model: %s", said)
         return Adapting("failed", 1, said, None, before, after)
 
     def close(self) -> None:

@@ -14,6 +14,7 @@ from mopn.server.state import CameraState
 
 KEEP_ALIVE, EXPIRE_AFTER = 10, 30  # seconds
 MOST_QUEUED = 1000
+VERSION = version("mopn")
 
 log = logging.getLogger(__name__)
 
@@ -22,6 +23,7 @@ def _sensors(state: CameraState) -> Iterator[tuple[str, str, float | None, str, 
     """Each one's key, name, value, unit and state class."""
     yield "count", "People", state.count, "people", "measurement"
     yield "alerts", "Alerts", len(state.alerts), "alerts", "measurement"
+    yield "problems", "Problems", int(state.problem is not None), "problems", "measurement"
     for name, zone in state.zones.items():
         yield f"zone_{slug(name)}", name, zone.count, "people", "measurement"
         if zone.per_m2 is not None:
@@ -99,7 +101,7 @@ class Mqtt:
         self._announced[state.name], self._sent_in[state.name] = components, self._session
         config = {
             "device": {"identifiers": [device], "name": state.name, "manufacturer": "mopn"},
-            "origin": {"name": "mopn", "sw_version": version("mopn")},
+            "origin": {"name": "mopn", "sw_version": VERSION},
             "availability": [{"topic": self._status}, {"topic": self._topic(state.name, "status")}],
             "availability_mode": "all",
             # A component with nothing but its platform is removed.

@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from threading import Event as Flag
@@ -25,6 +25,14 @@ TICK = 1.0  # seconds between writes of the history, and between MQTT messages
 PARTING_SECONDS = 2  # for receivers to hear that their alerts have ended
 
 log = logging.getLogger(__name__)
+
+
+def _repeat(chore: Callable[[], None], stopped: Flag) -> None:
+    while not stopped.wait(TICK):
+        try:
+            chore()
+        except Exception:  # a service outlives any one try
+            log.exception("a background task failed")
 
 
 class Service:
@@ -62,17 +70,16 @@ class Service:
         if self._mqtt:
             self._mqtt.announce(camera, message)
 
-    def _tick(self, stopped: Flag) -> None:
-        while not stopped.wait(TICK):
-            if self._mqtt:
-                self._mqtt.publish(self.states())
-            self.history.flush()
+    def _publish(self) -> None:
+        if self._mqtt:
+            self._mqtt.publish(self.states())
 
     @contextmanager
     def running(self) -> Iterator[None]:
         self._mqtt, stopped = Mqtt(self.site.mqtt) if self.site.mqtt else None, Flag()
-        clock = Thread(target=self._tick, args=(stopped,), name="mopn-clock", daemon=True)
-        parts: list[Camera | Thread] = [*self.cameras.values(), clock]
+        chores = (self.history.flush, self._publish)
+        clocks = [Thread(target=_repeat, args=(chore, stopped), daemon=True) for chore in chores]
+        parts: list[Camera | Thread] = [*self.cameras.values(), *clocks]
         for part in parts:
             part.start()
         try:

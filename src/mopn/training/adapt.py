@@ -1,5 +1,6 @@
 """Tuning a model to one camera, from a few labelled frames."""
 
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -117,6 +118,8 @@ def adapt(
         plan = Plan(ADAPTING, material, ADAPTING.sigma, minutes)
         state, network = Checkpoint(describe(plan, start, "dis")), start.network(plan)
         before = _error(base, dataset) if kept else 0
+        # However long the footage took to read, training gets half of the time.
+        started = max(started, time.monotonic() - 30 * minutes)
         checkpoint = Path(folder) / "checkpoint"
         Trainer(network, plan, start_accelerator(), state, checkpoint, report, started).run()
         card = make_card(plan, start, state)

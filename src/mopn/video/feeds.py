@@ -25,7 +25,8 @@ OPTIONS = {
     "protocol_whitelist": "rtsp,rtsps,rtp,http,https,tcp,tls,crypto",  # never this machine's files
 }
 UNSTAMPED = {"mpjpeg", "mjpeg", "jpeg_pipe", "png_pipe", "image2"}
-CATCH_UP_SECONDS, GIVE_UP_SECONDS = 0.5, 10
+CATCH_UP_SECONDS, STUCK_SECONDS = 0.5, 3
+PICTURE_SECONDS = 12  # a connection that brings data and no picture for this long is made anew
 CLOCK_DRIFT = 1e-3  # how much slower than ours a camera's clock may run
 
 
@@ -51,23 +52,35 @@ def looped(footage: Iterable[Frame], rate: float | None) -> Iterator[Frame]:
 
 def _without_backlog(packets: Iterable[av.Packet]) -> Iterator[av.Packet]:  # type: ignore[type-arg]
     """If decoding falls behind the camera, only key frames are decoded until it has caught up."""
-    least_delay, skipping = math.inf, False
+    least_delay, skipping_since = math.inf, None
     for packet in packets:
         if packet.dts is not None:
-            delay = time.monotonic() * (1 - CLOCK_DRIFT) - float(packet.dts * packet.time_base)
-            least_delay = min(least_delay, delay)
-            if delay - least_delay > GIVE_UP_SECONDS:
-                raise MopnError("it fell behind")
-            late = delay - least_delay > CATCH_UP_SECONDS
-            skipping = late if packet.is_keyframe else skipping or late
-        if packet.is_keyframe or not skipping:
+            now = time.monotonic()
+            delay = now * (1 - CLOCK_DRIFT) - float(packet.dts * packet.time_base)
+            # A delay that skipping does not shorten is a step in the camera's clock.
+            stuck = skipping_since is not None and now - skipping_since > STUCK_SECONDS
+            least_delay = delay if stuck else min(least_delay, delay)
+            if delay - least_delay > CATCH_UP_SECONDS:
+                skipping_since = skipping_since or now
+            elif packet.is_keyframe:
+                skipping_since = None
+        if packet.is_keyframe or skipping_since is None:
             yield packet
 
 
 def _decoded(container: InputContainer) -> Iterator[Frame]:
     if not container.streams.video or (stream := container.streams.video[0]).codec_context is None:
         raise MopnError("it has no video that can be decoded")
-    clock, packets = Clock(float(stream.guessed_rate or ASSUMED_RATE)), container.demux(stream)
+    clock, heard = Clock(float(stream.guessed_rate or ASSUMED_RATE)), time.monotonic()
+
+    def video_packets() -> Iterator[av.Packet]:  # type: ignore[type-arg]
+        for packet in container.demux():
+            if time.monotonic() - heard > PICTURE_SECONDS:
+                raise MopnError("it sends no picture")
+            if packet.stream is stream:
+                yield packet
+
+    packets = video_packets()
     for packet in _without_backlog(packets) if container.format.name == "rtsp" else packets:
         try:
             pictures = stream.decode(packet)
@@ -77,6 +90,7 @@ def _decoded(container: InputContainer) -> Iterator[Frame]:
             unstamped = container.format.name in UNSTAMPED
             now = clock.read(time.monotonic() if unstamped else stamp_of(each, container))
             yield as_shown(each, stream.sample_aspect_ratio, 0, now)
+            heard = time.monotonic()
 
 
 class Stream:
@@ -94,7 +108,7 @@ class Stream:
                 metadata_errors="ignore",
             ) as container:
                 stamped = container.format.name not in UNSTAMPED
-                self.is_recording = stamped and bool(container.duration)
+                self.is_recording = stamped and bool(container.duration) and (container.size or 0) > 0
                 frames = _decoded(container)
                 yield from paced(frames) if container.format.name == "hls" else frames
         except av.ExitError:

@@ -35,7 +35,7 @@ class LiveSource:
         self._frames, self._now, self._began = 0, 0.0, 0.0
 
     def __iter__(self) -> Iterator[Frame]:
-        done, heard, offline = Event(), time.monotonic(), False
+        done, heard, outage = Event(), time.monotonic(), None
         reader = Thread(target=self._read, args=(done,), name="mopn-reader", daemon=True)
         reader.start()
         try:
@@ -46,9 +46,9 @@ class LiveSource:
                     finished = self._finished
                     self._changed.notify_all()
                 if frame:
-                    if offline:
+                    if outage:
                         self.on_change(None)
-                    offline = False
+                    outage = None
                     yield frame
                     heard = time.monotonic()
                     continue
@@ -58,8 +58,8 @@ class LiveSource:
                     raise MopnError(f"cannot read the camera: {failure}")
                 if finished:
                     return
-                if failure and not offline:
-                    offline = True
+                if failure and failure != outage:
+                    outage = failure
                     self.on_change(failure)
         finally:
             done.set()

@@ -9,6 +9,16 @@ from urllib.parse import parse_qs, unquote, urlsplit
 from mopn.labels.formats.marks import Mark, Shape, expecting
 
 WHAT = "Label Studio's JSON (not JSON-MIN)"
+NOT_SHAPES = (
+    "labels",
+    "choices",
+    "textarea",
+    "relation",
+    "rating",
+    "number",
+    "taxonomy",
+    "datetime",
+)
 
 
 def _file_name(task: dict[str, Any]) -> str:
@@ -41,14 +51,15 @@ def _marks(results: list[dict[str, Any]], frame: str, where: str) -> Iterator[Ma
         each.get("id"): each["value"]["labels"] for each in results if each["type"] == "labels"
     }
     for number, result in enumerate(results, 1):
-        if "original_width" not in result or result["type"] in ("labels", "choices", "textarea"):
+        if result["type"] in NOT_SHAPES:
             continue
         with expecting(place := f"{where}, region {number}", WHAT):
             value, kind = result["value"], result["type"].removesuffix("labels")
-            canvas = float(result["original_width"]), float(result["original_height"])
+            width, height = result.get("original_width"), result.get("original_height")
+            canvas = (float(width), float(height)) if width and height else None
             label = " ".join(value.get(result["type"]) or labels.get(result.get("id"), []))
             mark = Mark(place, frame, None, label, canvas, relative=True)
-            if shape := _shape(kind, value, canvas):
+            if shape := _shape(kind, value, canvas or (1, 1)):
                 yield mark._replace(shape=Shape(*(part / 100 for part in shape)))
             else:
                 yield mark._replace(unusable=f"a {kind} region")

@@ -10,28 +10,28 @@ from mopn.files import read_text
 from mopn.labels.formats.marks import Mark, Shape, expecting
 
 NOT_LABELS = {"classes", "readme", "train", "val", "valid", "validation", "test"}
-NAME_LISTS = ("obj.names", "classes.txt", "data.yaml")
+NAME_LISTS = ("data.yaml", "obj.names", "classes.txt")
 
 
-def _class_names(folder: Path) -> dict[int, str]:
-    """They may be in the folder, or above `labels/train`."""
+def _description(folder: Path) -> tuple[dict[int, str], bool]:
+    """The classes' names, and whether keypoints follow each box. It may be above `labels/train`."""
     folders = [folder, *folder.absolute().parents[:2]]
     for file in filter(Path.is_file, (each / name for each in folders for name in NAME_LISTS)):
         if file.suffix != ".yaml":
-            return dict(enumerate(map(str.strip, read_text(file).strip().splitlines())))
+            return dict(enumerate(map(str.strip, read_text(file).strip().splitlines()))), False
         try:
-            names = yaml.safe_load(read_text(file))["names"]
+            names = (content := yaml.safe_load(read_text(file)))["names"]
             pairs = names.items() if isinstance(names, dict) else enumerate(names)
-            return {number: str(name) for number, name in pairs}
+            return {number: str(name) for number, name in pairs}, "kpt_shape" in content
         except (yaml.YAMLError, LookupError, TypeError) as error:
             raise MopnError(f"cannot read {file}: expected YOLO's list of class names") from error
-    return {}
+    return {}, False
 
 
 def read(path: Path) -> Iterator[Mark]:
     """One text file, or every one under a folder."""
     folder = path if path.is_dir() else path.parent
-    names = _class_names(folder)
+    names, has_keypoints = _description(folder)
     for file in sorted(path.rglob("*.txt")) if path.is_dir() else [path]:
         if file.name.startswith(".") or file.name.partition(".")[0].lower() in NOT_LABELS:
             continue
@@ -41,6 +41,7 @@ def read(path: Path) -> Iterator[Mark]:
                 continue
             with expecting(place := f"{file}, line {number}", "YOLO's class, x, y, width, height"):
                 kind, *values = map(float, line.split())
+                values = values[:4] if has_keypoints else values
                 if len(values) >= 6 and len(values) % 2 == 0:
                     shape = Shape.around(values[::2], values[1::2])
                 elif len(values) in (4, 5):  # a fifth is a detector's confidence

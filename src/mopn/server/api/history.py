@@ -14,7 +14,7 @@ from mopn.outputs.period import Period
 from mopn.server.api.common import TheCamera, TheService
 from mopn.server.site import slug
 
-CHART_ROWS, REPORT_ROWS, CSV_ROWS = 4000, 20_000, 50_000
+CHART_ROWS, DOWNLOAD_ROWS = 4000, 90 * 24 * 60  # every minute that is kept
 LONGEST_DAYS, MOST_ALERTS = 1830, 1000
 
 router = APIRouter(prefix="/api", tags=["History"])
@@ -70,13 +70,13 @@ def history(service: TheService, camera: TheCamera, when: Asked) -> Series:
 
 @router.get("/cameras/{name}/history.csv", response_class=Response)
 def history_csv(service: TheService, camera: TheCamera, when: Asked) -> Response:
-    period = Period(service.history, camera.name, when.start, when.end, CSV_ROWS)
+    period = Period(service.history, camera.name, when.start, when.end, DOWNLOAD_ROWS)
     return _download(period.csv(when.zone), "text/csv", f"{slug(camera.name)}.csv")
 
 
 @router.get("/cameras/{name}/report.html", response_class=Response)
 def report(service: TheService, camera: TheCamera, when: Asked) -> Response:
-    period = Period(service.history, camera.name, when.start, when.end, REPORT_ROWS)
+    period = Period(service.history, camera.name, when.start, when.end, DOWNLOAD_ROWS)
     if (page := period.report(when.zone)) is None:
         raise NotFoundError("Nothing was counted in that period.")
     return _download(page, "text/html", f"{slug(camera.name)}.html")

@@ -120,6 +120,17 @@ function finish() {
   pick(null);
 }
 
+// If the camera's picture has changed shape, the scene is stretched to it, to be checked and saved.
+function fit(old, size) {
+  const scale = size.map((side, axis) => side / old.size[axis]);
+  if (Math.abs(scale[0] / scale[1] - 1) < 0.015) return;
+  const points = [...list("zone"), ...list("ignore")].flatMap(entry => entry.polygon)
+    .concat(list("line").flatMap(line => [...line.points, line.inside]), old.floor?.image ?? []);
+  for (const point of points) point.splice(0, 2, ...point.map((value, axis) => Math.round(value * scale[axis])));
+  old.size = size;
+  tell("The camera's picture has changed shape. Check the scene, and save it.", true);
+}
+
 function start() {
   sheet.onclick = event => {
     if (!tool) return;
@@ -148,5 +159,5 @@ $("hint").textContent = "Waiting for the camera's picture.";
 every(1000, async () => {
   const {size} = await json(cameraApi());
   if (size) await showPicture($("picture"), `${cameraApi()}/picture.jpg?overlay=false&width=1280`);
-  if (size && !sheet.onclick) start(scene ??= {size});
+  if (size && !sheet.onclick) start(fit(scene ??= {size}, size));
 });
