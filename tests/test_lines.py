@@ -42,7 +42,7 @@ def test_going_in_and_coming_back_counts_both(tmp_path):
 
 def test_a_slow_walker_and_one_who_is_hidden_at_the_line_are_counted(tmp_path):
     def heads(t):
-        return [(300 + 5 * t, 150), (200 + 40 * t, 300)]
+        return [(285 + 8 * t, 150), (200 + 40 * t, 300)]
 
     assert totals(tmp_path, walk(heads, 10, missed=lambda t: [False, abs(t - 3) < 0.4])) == (2, 0)
 

@@ -11,13 +11,15 @@ from mopn.counting.engine import Engine, Look
 from mopn.model.preprocessing import Ruler, Sizing
 from mopn.video.frame import Frame
 
-USUAL, SMALLEST, LARGEST = 640 * 480, 320 * 240, 1440 * 960  # pixels
+USUAL, SMALLEST, LARGEST = 640 * 480, 320 * 240, 1280 * 864  # pixels
 # A scene stays at the usual size while its people's mean height, in pixels, is in this range,
-STATURES = (55, 110)
-SPACING = 22  # and while the mean distance between heads is at least this.
+STATURES = (56, 100)
+SPACING = 28  # and while the mean distance between heads is at least this.
 NEIGHBOURHOOD = 48  # pixels over which that distance is measured
 SOMEBODY = 0.5  # fewer people than this say nothing about the scene
-TINY_CROWD = 6  # people that a closer look must find, where the usual size shows hardly any
+CLEAR_PEAK, SURE_CROWD = 0.05, 30  # people in one cell; people in the picture
+TINY_CROWD = 6  # clear heads that a closer look must find, where the usual size shows hardly any
+RUNAWAY = 3  # times as many people, found by enlarging, are texture unless their heads stand out
 LOOKS = 3  # the ruler is less true far from the right size, so a large step is checked
 CLOSE_ENOUGH, WORTH_A_CHANGE = 1.25, 1.7  # ratios of areas
 REVIEW_EVERY, SURE_REVIEW_EVERY = 8, 32  # frames, until there is enough evidence and after
@@ -30,6 +32,11 @@ FULL_EVIDENCE = 4  # people
 class Opinion(NamedTuple):
     people: float
     pixels: float  # the area at which they would suit the network
+    clear: int = 0  # heads that stand out
+
+    @property
+    def is_clear(self) -> bool:
+        return self.clear >= max(TINY_CROWD, self.people / 3)
 
 
 def _ratio(one: float, other: float) -> float:
@@ -88,13 +95,21 @@ class FoundScale:
         to_usual = math.sqrt(USUAL / (width * height))
         stature = self._ruler.stature(look.features(), density) * to_usual
         spacing = _spacing(density, width / density.shape[1]) * to_usual
-        zoom = max(np.clip(stature, *STATURES) / stature, SPACING / spacing)
-        return Opinion(people, float(np.clip(USUAL * zoom**2, SMALLEST, LARGEST)))
+        # A root, because a packed crowd gains less from enlarging than it costs.
+        zoom = max(
+            np.clip(stature, *STATURES) / stature,
+            math.sqrt(SPACING / spacing) if spacing < SPACING else SPACING / spacing,
+        )
+        tops = (density >= cv2.dilate(density, np.ones((3, 3)))) & (density > CLEAR_PEAK)
+        clear = np.count_nonzero(tops)
+        if zoom > 1:  # enlarged, mere texture can look like a crowd
+            zoom **= min(1, max(clear / FULL_EVIDENCE, people * to_usual**2 / SURE_CROWD))
+        return Opinion(people, float(np.clip(USUAL * zoom**2, SMALLEST, LARGEST)), clear)
 
     def _closer(self, frame: Frame, opinion: Opinion) -> Opinion:
         """A scene may only seem empty, because its people are too small to be seen."""
         closer = self._opinion(self._look(frame, 3 * USUAL))
-        return closer if closer.people >= TINY_CROWD and closer.pixels > 2 * USUAL else opinion
+        return closer if closer.is_clear and closer.pixels > 2 * USUAL else opinion
 
     def find(self, frame: Frame) -> Look:
         pixels: float = USUAL
@@ -104,8 +119,10 @@ class FoundScale:
         for _ in range(LOOKS - 1):
             if opinion.people < SOMEBODY or _ratio(opinion.pixels, pixels) < CLOSE_ENOUGH:
                 break
-            pixels = opinion.pixels
-            opinion = self._opinion(look := self._look(frame, pixels))
+            second = self._opinion(other := self._look(frame, opinion.pixels))
+            if second.people > RUNAWAY * (opinion.people + 1) and not second.is_clear:
+                break
+            pixels, opinion, look = opinion.pixels, second, other
         self._settle(pixels, min(opinion.people / FULL_EVIDENCE, 1))
         return look
 

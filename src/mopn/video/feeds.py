@@ -108,7 +108,9 @@ class Stream:
                 metadata_errors="ignore",
             ) as container:
                 stamped = container.format.name not in UNSTAMPED
-                self.is_recording = stamped and bool(container.duration) and (container.size or 0) > 0
+                self.is_recording = (
+                    stamped and bool(container.duration) and (container.size or 0) > 0
+                )
                 frames = _decoded(container)
                 yield from paced(frames) if container.format.name == "hls" else frames
         except av.ExitError:
