@@ -1,6 +1,6 @@
 """Count real footage that a model never trained on, and compare with its labels.
 
-python benchmarks/accuracy.py [--model M] [--only NAME ...] [--stills DIR] [--record]
+python benchmarks/accuracy.py [--model M] [--only NAME] [--stills DIR] [--record]
 
 MOPN_DATA names a folder that holds `mall`, `pets2009` and `tud`. `--stills` is the folder that the
 default model is trained from, for its test pictures. `--record` writes the figures on the card.

@@ -1,6 +1,6 @@
 """Adapt to each development camera from ten labelled frames, and score on its later frames.
 
-python benchmarks/adapting.py [--only NAME ...] [--model M]
+python benchmarks/adapting.py [--only NAME] [--model M]
 
 The ten are evenly spaced through Mall's training frames, or the first half of a PETS video.
 """

@@ -13,7 +13,7 @@ from mopn.video.frame import Frame
 
 USUAL, SMALLEST, LARGEST = 640 * 480, 320 * 240, 1280 * 864  # pixels
 # A scene stays at the usual size while its people's mean height, in pixels, is in this range,
-STATURES = (56, 100)
+STATURES = (46, 100)
 SPACING = 28  # and while the mean distance between heads is at least this.
 NEIGHBOURHOOD = 48  # pixels over which that distance is measured
 SOMEBODY = 0.5  # fewer people than this say nothing about the scene

@@ -131,6 +131,14 @@ class MOPN(nn.Module):
         self.motion = MotionDecoder(design, self.baseline)
         self.to(memory_format=torch.channels_last)
 
+    @torch.no_grad()
+    def pull_motion_decoder_back(self, share: float) -> None:
+        """Moves the parameters that the two decoders share towards the baseline's."""
+        for own, shared in zip(
+            self.motion.decoder.parameters(), self.baseline.parameters(), strict=True
+        ):
+            own.lerp_(shared, share)
+
     def start_motion_decoder(self) -> None:
         """The parameters that the two decoders share start from the baseline's."""
         self.motion.decoder.load_state_dict(self.baseline.state_dict())

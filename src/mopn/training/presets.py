@@ -37,6 +37,7 @@ class Stage:
     learns_norms: bool = False  # batch norm follows the batches, instead of being frozen
     keeps_best: bool = True  # ends on the weights that validated best, instead of the last
     keeps_level: bool = False  # ends with the mean count that it began with
+    pull_back: float = 0.0  # this share of the motion decoder's change is undone at the end
     flicker_weight: float = 0.0
     fusion_boost: float = 1.0  # the new fusion layers learn this much faster than the copied ones
     steps: int | None = None  # a fixed length, instead of a share
@@ -130,13 +131,20 @@ PRESETS = {
     ),
 }
 
-# The general mix validates on stills, which cannot show a drift in the motion decoder's level, and
-# a strong flicker term pulls that level down.
+# The general mix validates on stills, which cannot show a drift in the motion decoder's level. So its
+# flicker term, which pulls that level down, is weak, and most of its change is undone.
 GENERAL = (
     replace(PRESETS["fast"], loss=losses.with_few_phantoms)
     .with_stage(0, share=0.83, rate=1e-3, final_rate=5e-5, frozen=STEM)
     .with_stage(1, share=0.07, frozen=STEM, keeps_best=False)
-    .with_stage(2, share=0.1, crops=Crops(256, 1, length=5), keeps_level=False, flicker_weight=0.5)
+    .with_stage(
+        2,
+        share=0.1,
+        crops=Crops(256, 1, length=5),
+        keeps_level=False,
+        flicker_weight=0.5,
+        pull_back=0.7,
+    )
 )
 
 # For a few frames of one camera. Norms stay frozen, because so few frames would skew them,

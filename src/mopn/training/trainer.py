@@ -112,6 +112,8 @@ class Trainer:
             if time.monotonic() - self._saved > SAVE_EVERY_SECONDS:
                 state.optimizer, state.carried = optimizer.state_dict(), objective.carried
                 self._save()
+        if stage.pull_back:
+            self.network.pull_motion_decoder_back(stage.pull_back)
         if stage.keeps_level:
             self._restore_level(stage)
         self._validate(stage, 1)
