@@ -79,10 +79,10 @@ def test_a_bad_source_gets_one_line_and_destroys_nothing(cli, tmp_path, name, co
     assert not (tmp_path / "o.mp4").exists()
 
 
-def test_an_empty_folder_and_a_url_are_refused(cli, tmp_path):
+def test_an_empty_folder_and_an_unknown_kind_of_url_are_refused(cli, tmp_path):
     assert cli("count", tmp_path).refused("no images")
-    outcome = cli("count", "rtsp://admin:secret@127.0.0.1:9/stream")
-    assert outcome.refused("stream URL")
+    outcome = cli("count", "ftp://admin:secret@127.0.0.1:9/a")
+    assert outcome.refused("cannot read ftp streams")
     assert "secret" not in outcome.err
 
 

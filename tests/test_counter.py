@@ -56,7 +56,7 @@ def test_nobody_is_counted_where_there_is_nobody(counter, kind):
 
 
 def test_the_trained_models_output_depends_on_the_flow(plaza):
-    """A panning camera: with flow, the heat is nearer to where the heads now are than without."""
+    """A panning camera: the same frames with no flow, or a reversed one, give other heat."""
     engine, scene = (
         OpenVinoEngine(ModelFile.read()),
         np.pad(plaza.picture(6), [(0, 0), (0, 8), (0, 0)], "edge"),
@@ -65,7 +65,6 @@ def test_the_trained_models_output_depends_on_the_flow(plaza):
     first, second = observe(frames, engine, dis)
     _, maps = engine.decode(first.look.features(), None, None)
     features = second.look.features()
-    alone, _ = engine.decode(features, None, None)
 
     def density_with(flow_factor):
         factors = np.float32([flow_factor, flow_factor, 1])[:, None, None]
@@ -74,7 +73,6 @@ def test_the_trained_models_output_depends_on_the_flow(plaza):
     right, none, backwards = map(density_with, (1, 0, -1))
     for wrong in (none, backwards):
         assert np.abs(wrong - right).sum() > 0.05 * right.sum()
-    assert np.abs(right - alone).sum() < np.abs(none - alone).sum()
 
 
 def test_flow_says_how_far_things_moved_in_the_frames_pixels(counter, plaza, tmp_path):

@@ -44,7 +44,7 @@ def test_a_slow_walker_and_one_who_is_hidden_at_the_line_are_counted(tmp_path):
     def heads(t):
         return [(285 + 8 * t, 150), (200 + 40 * t, 300)]
 
-    assert totals(tmp_path, walk(heads, 10, missed=lambda t: [False, abs(t - 3) < 0.4])) == (2, 0)
+    assert totals(tmp_path, walk(heads, 11, missed=lambda t: [False, abs(t - 3) < 0.4])) == (2, 0)
 
 
 def test_two_people_in_one_peak_are_two_crossings(tmp_path):

@@ -34,7 +34,17 @@ def test_reading_and_writing_loses_nothing(tmp_path):
 def test_the_default_model_is_small_and_credits_only_sets_it_may_learn_from():
     assert DEFAULT_MODEL.stat().st_size < 15e6
     names = {credit.name.split()[0] for credit in ModelFile.read().card.data}
-    assert names == {"ShanghaiTech", "Beijing-BRT", "UCF_CC_50", "UCSD", "PASCAL", "Rendered"}
+    assert names == {
+        "ShanghaiTech",
+        "Beijing-BRT",
+        "UCF_CC_50",
+        "UCSD",
+        "PASCAL",
+        "Rendered",
+        "Houses",
+        "Clothing",
+        "Penn-Fudan",
+    }
 
 
 def test_a_newer_format_asks_for_an_upgrade(tmp_path):

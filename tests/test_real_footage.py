@@ -29,7 +29,7 @@ def test_counts_follow_mall_which_the_model_never_saw(counter, real_data):
     results = list(zip(counter.stream(real_data / "mall/frames"), people(mall.train), strict=False))
     counts, truth = np.array([(result.count, true) for result, true in results]).T
     assert np.corrcoef(counts, truth)[0, 1] >= 0.8
-    assert np.abs(counts - truth).mean() < 4.9
+    assert np.abs(counts - truth).mean() <= 0.2 * truth.mean()
     assert all(result.flow is not None for result, _ in results[1:])
 
 

@@ -71,7 +71,8 @@ def test_a_dense_patch_gives_a_head_for_each_person():
     density = np.zeros((30, 40), np.float32)
     density[:10, 30:] = 0.8
     heads = find_heads(density, (40, 30))
-    assert len({tuple(head) for head in heads}) == 80
+    assert len(heads) == 80
+    assert np.histogram2d(*heads.T, bins=2)[0] == pytest.approx(np.full((2, 2), 20), abs=4)
     assert (heads[:, 0] >= 30).all()
     assert (heads[:, 1] <= 10).all()
 

@@ -31,6 +31,7 @@ class Sizing(BaseModel, frozen=True):
         )
 
 
+LONGEST_SIDE = 4096  # a thin strip is not enlarged without end
 # For training on footage of any origin. The upper limit keeps two cores at video rate.
 REAL_TIME = Sizing(min_pixels=640 * 480, max_pixels=832 * 480)
 
@@ -66,6 +67,7 @@ class Preprocessing(BaseModel, frozen=True):
 
     def working_size(self, size: Size, sizing: Sizing | None = None) -> Size:
         """Whole cells of the coarsest level, so that the density map covers the frame exactly."""
-        scale, cell = (sizing or self.sizing).scale(size), self.level_strides[0]
+        scale = min((sizing or self.sizing).scale(size), LONGEST_SIDE / max(size))
+        cell = self.level_strides[0]
         width, height = (max(1, round(side * scale / cell)) * cell for side in size)
         return width, height

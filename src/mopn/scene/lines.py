@@ -8,7 +8,7 @@ from mopn.scene.walkers import Walkers
 CLEAR = 2.0  # past the line, for a crossing to count
 # Peaks in a swaying crowd swap places, and so drift across. The flow must agree that a walker came
 # this far across: little at a walking pace (a second), and more than anyone sways at a shuffle.
-PACES, CARRIED = (18.0, 30.0), (46.0, 10.0)
+PACES, CARRIED = (18.0, 30.0), (54.0, 10.0)
 LEAST_PEOPLE = 0.3  # a fainter walker is nobody
 ROUND = 0.6  # two heads that merge carry less than two people
 
