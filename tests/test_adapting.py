@@ -33,7 +33,7 @@ def adapting(cli, camera, tmp_path, monkeypatch):
 
     def run(frames, steps):
         stages = adapt.ADAPTING.with_stage(0, steps=steps)
-        monkeypatch.setattr(adapt, "ADAPTING", stages.with_stage(-1, steps=1))
+        monkeypatch.setattr(adapt, "ADAPTING", stages)
         rows = [f"{index},{x},{y}" for index in frames for x, y in camera.heads[index]]
         (labels := tmp_path / "labels.csv").write_text("\n".join(["frame,x,y", *rows]))
         return cli(
@@ -91,7 +91,7 @@ def test_a_model_that_did_worse_is_not_handed_back(adapting, tmp_path, monkeypat
     real = adapt.export
 
     def spoiled(network, *rest):
-        network.motion.decoder.scale_density(20)
+        network.motion.decoder.scale_density(1e4)
         return real(network, *rest)
 
     monkeypatch.setattr(adapt, "export", spoiled)

@@ -13,7 +13,7 @@ from mopn.cli.terminal import progress_bar, say
 from mopn.errors import MopnError, UsageError
 from mopn.files import check_outputs, check_suffix
 
-SECONDS_TO_JUDGE = 4
+SECONDS_TO_JUDGE = 8
 
 
 def adapt(
@@ -58,14 +58,12 @@ def adapt(
         )
 
     from mopn.training import adapt as adapting
-    from mopn.training.presets import ADAPTING
     from mopn.training.train import Start
 
     with progress_bar() as bar:
         task = bar.add_task("Reading the labelled frames", total=1)
 
-        def report(stage: str, done: float, _validation: object) -> None:
-            progress = ADAPTING.progress(stage, done)
+        def report(_stage: str, progress: float, _validation: object) -> None:
             bar.update(task, description="Adapting", completed=progress)
             if as_json:
                 print(json.dumps({"progress": round(progress, 3)}), flush=True)

@@ -67,14 +67,6 @@ class Preset:
     max_gradient: float | None = None
     mixed_precision: bool = False  # bf16, where the hardware has it
 
-    def progress(self, stage: str, done: float) -> float:
-        """How much of the whole is done, when a stage is this far."""
-        number, shares = (
-            [each.name for each in self.stages].index(stage),
-            [each.share for each in self.stages],
-        )
-        return (sum(shares[:number]) + done * shares[number]) / sum(shares)
-
     def with_stage(self, number: int, **changes: Any) -> "Preset":
         stages = list(self.stages)
         stages[number] = replace(stages[number], **changes)
@@ -147,21 +139,13 @@ GENERAL = (
     )
 )
 
-# For a few frames of one camera. Norms stay frozen, because so few frames would skew them,
-# and more steps or a higher rate would only learn the frames by heart.
+# For a few frames of one camera. Norms stay frozen, because so few frames would skew them, and
+# more steps or a higher rate would only learn the frames by heart. They are too few to teach
+# motion: the motion decoder takes the tuned layers, and keeps its own fusion.
 ADAPTING = replace(
     PRESETS["fast"],
     stages=(
-        Stage(
-            "tuning", SINGLE_FRAME, 0.88, 7e-5, 0, STEM, Crops(256, 4), keeps_best=False, steps=800
-        ),
-        replace(
-            PRESETS["fast"].stages[-1],
-            share=0.12,
-            rate=3e-5,
-            crops=Crops(256, 1, length=5),
-            steps=80,
-        ),
+        Stage("tuning", SINGLE_FRAME, 1, 7e-5, 0, STEM, Crops(256, 4), keeps_best=False, steps=600),
     ),
     epochs_between_validations=10**6,
 )
