@@ -123,8 +123,8 @@ PRESETS = {
     ),
 }
 
-# The general mix validates on stills, which cannot show a drift in the motion decoder's level. So its
-# flicker term, which pulls that level down, is weak, and most of its change is undone.
+# The general mix validates on stills, which cannot show a drift in the motion decoder's level.
+# So its flicker term, which pulls that level down, is weak, and most of its change is undone.
 GENERAL = (
     replace(PRESETS["fast"], loss=losses.with_few_phantoms)
     .with_stage(0, share=0.83, rate=1e-3, final_rate=5e-5, frozen=STEM)
