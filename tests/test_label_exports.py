@@ -156,6 +156,12 @@ def test_labels_on_a_scaled_copy_are_scaled_and_another_shape_is_refused(heads):
         heads(cvat(HEAD, "head", size=(128, 160)))
 
 
+def test_vias_csv_may_have_been_through_a_spreadsheet(heads):
+    point = '"{""name"":""point"",""cx"":40,""cy"":32}"'
+    text = f"Heads\nFilename;Region_shape_attributes;Region_attributes\nb.jpg;{point};{{}}\n"
+    assert heads(("a.csv", text)) == {1: [[40, 32]]}
+
+
 def test_a_turned_rectangle_turns_about_its_corner(heads):
     assert heads(label_studio((46, 27, 10, 12), "head", rotation=90)) == {1: [[40, 32]]}
 

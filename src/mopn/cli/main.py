@@ -76,4 +76,5 @@ def _fail(cause: object, status: int = FAILED) -> int:
 
 def main() -> None:
     os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"  # ImageNet weights come through its client
+    sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     sys.exit(run(sys.argv[1:]))

@@ -34,7 +34,7 @@ def _marks(path: Path) -> Iterable[Mark]:
     if suffix == ".zip":
         raise MopnError(f"cannot read {path}: unpack it, and name the label file inside")
     text = read_text(path)
-    if via.SHAPE_COLUMN in text.partition("\n")[0]:
+    if via.SHAPE_COLUMN in text.lower():
         return via.read_csv(path, text)
     if suffix == ".txt" and "frame" not in text.lower():
         return yolo.read(path)

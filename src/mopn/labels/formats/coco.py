@@ -40,5 +40,5 @@ def read(path: Path, content: dict[str, Any]) -> Iterator[Mark]:
                     _shape(annotation, category),
                     str(category.get("name", annotation.get("category_id", ""))),
                     (float(image["width"]), float(image["height"])) if stated else None,
-                    unusable="a crowd region" if annotation.get("iscrowd") else "",
+                    unusable="a crowd region" if int(annotation.get("iscrowd") or 0) else "",
                 )

@@ -1,12 +1,11 @@
 """The labels CSV: `frame,x,y`, one row a head."""
 
-import csv
 import re
-from collections.abc import Iterator
 from pathlib import Path
 
 from mopn.errors import MopnError
 from mopn.labels.formats.marks import Mark, Shape
+from mopn.labels.formats.table import cells_of
 
 COLUMNS = ("frame", "x", "y")
 NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE)
@@ -16,34 +15,8 @@ THOUSANDS_OR_DECIMAL = re.compile(r"[1-9][.,]\d{3}")
 THOUSANDS_MARK = re.compile(r"(?<=^\d)(,(?=\d{3}\.)|\.(?=\d{3},)|[\s'](?=\d{3}\b))")
 
 
-def _cells(path: Path, lines: list[str]) -> Iterator[tuple[str, str, list[str]]]:
-    """For each row under the header: its place, the delimiter, and its frame, x and y."""
-    for above, line in enumerate(lines):
-        for delimiter in ",;\t":
-            names = [name.strip().strip("\"'").lower() for name in line.split(delimiter)]
-            if not set(COLUMNS) <= set(names):
-                continue
-            if repeated := [name for name in COLUMNS if names.count(name) > 1]:
-                raise MopnError(
-                    f"{path}, line {above + 1}: there are two columns named {repeated[0]}"
-                )
-            reader = csv.reader(
-                lines[above + 1 :], delimiter=delimiter, skipinitialspace=True, strict=True
-            )
-            for row in reader:
-                place = f"{path}, line {above + 1 + reader.line_num}"
-                cells = [cell.strip() for cell in row] + [""] * len(names)
-                if any(cells[len(names) :]):
-                    raise MopnError(f"{place}: the row has more values than the header has names")
-                wanted = [cells[names.index(name)] for name in COLUMNS]
-                if any(wanted) and tuple(cell.lower() for cell in wanted) != COLUMNS:
-                    yield place, delimiter, wanted
-            return
-    raise MopnError(f"cannot read {path}: no row names the columns frame, x and y")
-
-
 def read(path: Path, text: str) -> list[Mark]:
-    table = list(_cells(path, text.split("\n")))
+    table = list(cells_of(path, text, COLUMNS))
     numbers = [THOUSANDS_MARK.sub("", text) for _, _, (_, *point) in table for text in point]
     # A mark is a decimal one if any number has it where no thousands mark could stand.
     plain = [text for text in numbers if not THOUSANDS_OR_DECIMAL.fullmatch(text)]

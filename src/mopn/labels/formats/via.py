@@ -1,15 +1,15 @@
 """The JSON and CSV of the VGG Image Annotator, versions 1 and 2."""
 
-import csv
-import io
 import json
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from mopn.labels.formats.marks import Mark, Shape, expecting
+from mopn.labels.formats.table import cells_of
 
 SHAPE_COLUMN = "region_shape_attributes"
+COLUMNS = ("filename", SHAPE_COLUMN, "region_attributes")
 
 
 def _shape(drawn: dict[str, Any]) -> Shape | None:
@@ -49,9 +49,7 @@ def read_json(path: Path, content: dict[str, Any]) -> Iterator[Mark]:
 
 
 def read_csv(path: Path, text: str) -> Iterator[Mark]:
-    rows = csv.DictReader(io.StringIO(text.removeprefix("#")))
-    for row in rows:
-        with expecting(place := f"{path}, line {rows.line_num}", "a row of VIA's CSV"):
-            if drawn := json.loads(row[SHAPE_COLUMN] or "{}"):
-                attributes = json.loads(row["region_attributes"] or "{}")
-                yield _mark(place, row["filename"], drawn, attributes)
+    for place, _, (name, shape, attributes) in cells_of(path, text, COLUMNS):
+        with expecting(place, "a row of VIA's CSV"):
+            if drawn := json.loads(shape or "{}"):
+                yield _mark(place, name, drawn, json.loads(attributes or "{}"))
