@@ -101,7 +101,7 @@ class FoundScale:
             math.sqrt(SPACING / spacing) if spacing < SPACING else SPACING / spacing,
         )
         tops = (density >= cv2.dilate(density, np.ones((3, 3)))) & (density > CLEAR_PEAK)
-        clear = np.count_nonzero(tops)
+        clear = int(tops.sum())
         if zoom > 1:  # enlarged, mere texture can look like a crowd
             zoom **= min(1, max(clear / FULL_EVIDENCE, people * to_usual**2 / SURE_CROWD))
         return Opinion(people, float(np.clip(USUAL * zoom**2, SMALLEST, LARGEST)), clear)
