@@ -6,8 +6,8 @@ from mopn.arrays import Map, Points
 from mopn.scene.walkers import Walkers
 
 CLEAR = 2.0  # past the line, for a crossing to count
-# Peaks in a swaying crowd swap places, and so drift across. The flow must agree that a walker came
-# this far across: little at a walking pace (a second), and more than anyone sways at a shuffle.
+# Peaks in a swaying crowd swap places, and flow errors add up. So both must agree that a walker
+# came this far across: little at a walking pace (a second), more than anyone sways at a shuffle.
 PACES, CARRIED = (18.0, 30.0), (54.0, 10.0)
 LEAST_PEOPLE = 0.3  # a fainter walker is nobody
 ROUND = 0.6  # two heads that merge carry less than two people
@@ -51,7 +51,8 @@ class Tally:
         needed = np.interp(
             np.linalg.norm(walkers.velocities, axis=1, keepdims=True), PACES, CARRIED
         )
-        arrived &= (drift - drift_then) * np.sign(depth) >= needed
+        came = np.minimum((drift - drift_then) * np.sign(depth), abs(depth - furthest))
+        arrived &= came >= needed
         further = ~over & (abs(depth) > abs(furthest))
         people = np.where(
             walkers.people < LEAST_PEOPLE, 0, np.maximum(np.floor(walkers.people + ROUND), 1)
