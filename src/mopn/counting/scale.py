@@ -8,6 +8,7 @@ import numpy as np
 
 from mopn.arrays import Map, Picture, Size, size_of
 from mopn.counting.engine import Engine, Look
+from mopn.counting.heads import summits
 from mopn.model.preprocessing import Ruler, Sizing
 from mopn.video.frame import Frame
 
@@ -100,8 +101,7 @@ class FoundScale:
             np.clip(stature, *STATURES) / stature,
             math.sqrt(SPACING / spacing) if spacing < SPACING else SPACING / spacing,
         )
-        tops = (density >= cv2.dilate(density, np.ones((3, 3)))) & (density > CLEAR_PEAK)
-        clear = int(tops.sum())
+        clear = int(summits(density, 3, CLEAR_PEAK).sum())
         if zoom > 1:  # enlarged, mere texture can look like a crowd
             zoom **= min(1, max(clear / FULL_EVIDENCE, people * to_usual**2 / SURE_CROWD))
         return Opinion(people, float(np.clip(USUAL * zoom**2, SMALLEST, LARGEST)), clear)

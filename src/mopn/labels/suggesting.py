@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import cv2
@@ -10,6 +11,7 @@ import numpy as np
 
 from mopn.arrays import Map, Points, Size
 from mopn.counting.engine import Engine
+from mopn.counting.heads import find_heads
 from mopn.counting.pipeline import count_frames
 from mopn.counting.result import Result
 from mopn.errors import IncompleteError
@@ -28,10 +30,14 @@ NOTICEABLE = (1.0, 6.0, 0.3, 1.0)  # less spread than this, in each one's own un
 
 @dataclass(frozen=True)
 class Suggestion:
-    index: int
     size: Size
-    heads: Points  # the model's guesses
+    density: Map
     picture: Path  # labels find their way back to the frame by this file's name
+
+    @cached_property
+    def heads(self) -> Points:
+        """The model's guesses. Most candidates are passed over, and never need them."""
+        return find_heads(self.density, self.size)
 
 
 def _candidates(source: Source, wanted: int) -> Iterator[Frame]:
@@ -80,6 +86,6 @@ def suggest(source: Source, engine: Engine, wanted: int, spool: Path) -> list[Su
         else:
             picture = spool / video_frame_name(frame.index)
             picture.write_bytes(to_jpeg(frame.picture(frame.size), 95))
-        candidates.append(Suggestion(frame.index, frame.size, result.heads, picture))
+        candidates.append(Suggestion(frame.size, result.density, picture))
         traits.append(traits_of(frame, result))
     return [candidates[number] for number in most_varied(traits, wanted)]

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 import shapely
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 MAX_VERTICES, MAX_NAME = 2000, 100
 MAX_COORDINATE = 10**8  # map coordinates in metres fit
@@ -17,6 +17,10 @@ def _name(text: str) -> str:
     if not 0 < len(name) <= MAX_NAME or any(unicodedata.category(char) == "Cc" for char in name):
         raise ValueError(f"a name must be one line of 1 to {MAX_NAME} characters")
     return name
+
+
+def _keyword(given: object) -> object:
+    return given.strip().lower() if isinstance(given, str) else given
 
 
 def _simple(corners: tuple[tuple[float, float], ...]) -> tuple[tuple[float, float], ...]:
@@ -48,8 +52,6 @@ class Entry(BaseModel):
         lowered = {key.lower(): value for key, value in given.items()}
         if len(lowered) < len(given):
             raise ValueError("a key is given twice, in different letter case")
-        if isinstance(lowered.get("unit"), str):
-            lowered["unit"] = lowered["unit"].strip().lower()
         return lowered
 
 
@@ -113,7 +115,7 @@ class FloorPoints(Entry):
 class Alert(Entry):
     zone: Name | None = None  # None is the whole picture
     above: Annotated[Number, Field(ge=0)]
-    unit: Literal["people", "per_m2"] = "people"
+    unit: Annotated[Literal["people", "per_m2"], BeforeValidator(_keyword)] = "people"
     seconds: Annotated[Number, Field(ge=0)] = 0
     clear: Positive | None = None
 

@@ -16,7 +16,7 @@ from mopn.scene.regions import heads_above, square_metres
 from mopn.scene.toml_file import entry_name
 
 FIXED_COLUMNS = ("frame", "time", "count", "file")
-ZONE_COLUMNS = ("", "_per_m2", "_speed", "_direction")
+ZONE_COLUMNS = ("_per_m2", "_speed", "_direction")
 LINE_COLUMNS = ("_in", "_out")
 
 

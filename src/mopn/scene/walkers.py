@@ -10,6 +10,7 @@ import numpy as np
 import shapely
 
 from mopn.arrays import Map, Points, size_of
+from mopn.counting.heads import summits
 from mopn.counting.result import Result
 
 APART, GATHER = 8.0, 16.0  # the least distance between peaks; the reach of each
@@ -53,8 +54,7 @@ NOBODY = Walkers.new(np.empty((0, 2)), np.empty(0), np.empty((0, 2)))
 
 def peaks(density: Map, stride: float) -> tuple[Points, Map]:
     """Their places, and the people nearest to each."""
-    highest = cv2.dilate(density, np.ones((round(APART / stride) | 1,) * 2, np.uint8))
-    tops = (density >= highest) & (density > LOWEST_PEAK * stride**2)
+    tops = summits(density, round(APART / stride) | 1, LOWEST_PEAK * stride**2)
     if not tops.any():
         return NOBODY.places, NOBODY.people
     distances, owners = cv2.distanceTransformWithLabels((~tops).view(np.uint8), cv2.DIST_L2, 3)

@@ -12,7 +12,7 @@ from accelerate import Accelerator
 
 from mopn.arrays import Map
 from mopn.errors import MopnError, UsageError
-from mopn.files import replacing
+from mopn.files import write_text
 from mopn.labels.clips import Clip
 from mopn.labels.scores import Comparison, Scores
 from mopn.labels.scoring import compare
@@ -94,8 +94,7 @@ class Ablation:
                 scores = {
                     name: asdict(each) for name, each in self._score(network, plan, state, arm)
                 }
-                with replacing(kept) as partial:
-                    partial.write_text(json.dumps(scores, indent=1))
+                write_text(kept, json.dumps(scores, indent=1))
             yield from (
                 (name, Scores(**each)) for name, each in json.loads(kept.read_text()).items()
             )

@@ -150,11 +150,8 @@ def adapt(
         model = export(network, start.model.graphs, plan.preprocessing, card)
         verdict = None
         for share in SHARES_TRIED if kept else ():
-            verdict = Verdict(
-                len(kept),
-                before,
-                _error(OpenVinoEngine(tried := _part_way(start.model, model, share)), dataset),
-            )
+            tried = _part_way(start.model, model, share)
+            verdict = Verdict(len(kept), before, _error(OpenVinoEngine(tried), dataset))
             if verdict.after <= before:
                 model = tried
                 break
