@@ -14,7 +14,8 @@ ADDRESS = r"\S*(\b[a-zA-Z][a-zA-Z0-9+]+:/|:\S+@)\S+"  # mistyped ones too
 FAILED, WRONG_USAGE = 1, 2
 EXTRAS = {
     "train": "accelerate cachetools matplotlib onnxscript scipy timm torch torchvision",
-    "serve": "apprise fastapi fastapi_offline filelock paho platformdirs prometheus_client "
+    "cluster": "ray",
+    "serve": "apprise fastapi fastapi_offline filelock paho prometheus_client "
     "requests starlette tomlkit uvicorn",
 }
 
