@@ -29,11 +29,11 @@ class CountingOptions:
 
         return [self.model or DEFAULT_MODEL, *filter(None, [self.scene])]
 
-    def engine(self) -> "OpenVinoEngine":
+    def engine(self, threads: int | None = None) -> "OpenVinoEngine":
         from mopn.model.engine import OpenVinoEngine
         from mopn.model.file import ModelFile
 
-        return OpenVinoEngine(ModelFile.read(self.model).at_size(self.megapixels))
+        return OpenVinoEngine(ModelFile.read(self.model).at_size(self.megapixels), threads)
 
     def layout(self) -> "Layout | None":
         if self.scene is None:

@@ -23,7 +23,7 @@ SETTINGS = {
 class _Graph:
     """One compiled part of the network, for any size. Threads may share it."""
 
-    def __init__(self, onnx: bytes, weights: dict[str, Map]):
+    def __init__(self, onnx: bytes, weights: dict[str, Map], threads: int | None):
         core = ov.Core()
         try:
             graph = core.read_model(onnx)
@@ -31,7 +31,9 @@ class _Graph:
                 if (name := parameter.get_friendly_name()) in weights:
                     parameter.output(0).replace(opset13.constant(weights[name]).output(0))
                     graph.remove_parameter(parameter)
-            self._compiled = core.compile_model(graph, "CPU", SETTINGS)
+            self._compiled = core.compile_model(
+                graph, "CPU", SETTINGS | {"INFERENCE_NUM_THREADS": threads or 0}
+            )
         except RuntimeError as error:
             raise MopnError("cannot run the model: OpenVINO does not accept its graph") from error
         self._idle: list[ov.InferRequest] = []
@@ -56,16 +58,16 @@ class _Graph:
 class OpenVinoEngine:
     """Holds nothing about any stream, so one engine serves many."""
 
-    def __init__(self, model: ModelFile):
+    def __init__(self, model: ModelFile, threads: int | None = None):
         self.preprocessing = model.preprocessing
-        self._model = model
-        self._extractor = _Graph(model.graphs.extractor, model.weights)
-        self._baseline = _Graph(model.graphs.baseline, model.weights)
+        self._model, self._threads = model, threads
+        self._extractor = _Graph(model.graphs.extractor, model.weights, threads)
+        self._baseline = _Graph(model.graphs.baseline, model.weights, threads)
 
     @cached_property
     def _motion(self) -> _Graph:
         """Compiled late, because a still never needs it."""
-        return _Graph(self._model.graphs.motion, self._model.weights)
+        return _Graph(self._model.graphs.motion, self._model.weights, self._threads)
 
     def extract(self, picture: Picture) -> Callable[[], list[Map]]:
         return self._extractor.start([picture[None]])
