@@ -1,6 +1,8 @@
 import time
+from dataclasses import replace
 from fractions import Fraction
 
+import cv2
 import numpy as np
 import pytest
 from footage import encode, save, texture
@@ -9,6 +11,7 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from mopn import IncompleteError, MopnError
+from mopn.video.frame import resize
 from mopn.video.prefetch import prefetch
 from mopn.video.source import at_most, open_source
 from mopn.video.video_file import Clock
@@ -70,6 +73,17 @@ def test_phone_video_is_upright(tmp_path, degrees):
     )
     (frame,) = open_source(video)
     assert difference(frame, PICTURE) < 6
+
+
+def test_grey_is_the_pictures_luma_even_after_the_picture_is_replaced(tmp_path):
+    luma = cv2.cvtColor(resize(PICTURE, (40, 32)), cv2.COLOR_RGB2GRAY).astype(int)
+    video = encode(
+        tmp_path / "a.mp4", [np.rot90(PICTURE, -1)], prepare=lambda it: it.set_display_rotation(90)
+    )
+    for path in (video, save(tmp_path / "a.png", PICTURE)):
+        (frame,) = open_source(path)
+        assert np.abs(frame.grey((40, 32)) - luma).mean() < 1.5
+        assert not replace(frame, picture=lambda size: 0 * PICTURE).grey((160, 128)).any()
 
 
 def test_wide_pixels_are_made_square(tmp_path):

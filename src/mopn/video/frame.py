@@ -6,7 +6,7 @@ from functools import partial
 
 import cv2
 
-from mopn.arrays import Picture, Size, size_of
+from mopn.arrays import Map, Picture, Size, size_of
 
 
 def resize(picture: Picture, size: Size) -> Picture:
@@ -16,6 +16,20 @@ def resize(picture: Picture, size: Size) -> Picture:
     return cv2.resize(
         picture, size, interpolation=cv2.INTER_AREA if shrinking else cv2.INTER_LINEAR
     )
+
+
+@dataclass(frozen=True)
+class WithGrey:
+    """A `Frame.picture` that has a cheaper way to grey than through RGB.
+
+    The two are one value, so that replacing a frame's picture never leaves it the old grey.
+    """
+
+    picture: Callable[[Size], Picture]
+    grey: Callable[[Size], Map]
+
+    def __call__(self, size: Size) -> Picture:
+        return self.picture(size)
 
 
 @dataclass(frozen=True)
@@ -30,3 +44,9 @@ class Frame:
     @classmethod
     def of(cls, picture: Picture, index: int = 0, time: float | None = None) -> "Frame":
         return cls(size_of(picture), partial(resize, picture), index, time)
+
+    def grey(self, size: Size) -> Map:
+        """Luma from 0 to 255, as contiguous uint8 (height, width)."""
+        if isinstance(self.picture, WithGrey):
+            return self.picture.grey(size)
+        return cv2.cvtColor(self.picture(size), cv2.COLOR_RGB2GRAY)

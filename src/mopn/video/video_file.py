@@ -10,9 +10,9 @@ import numpy as np
 from av.container import InputContainer
 from av.video.reformatter import VideoReformatter
 
-from mopn.arrays import Picture, Size
+from mopn.arrays import Map, Size
 from mopn.errors import IncompleteError, MopnError
-from mopn.video.frame import Frame
+from mopn.video.frame import Frame, WithGrey
 
 ASSUMED_RATE = 25  # what players assume of a stream that states no rate
 # FFmpeg shows text files as video, and follows playlists to other files.
@@ -56,14 +56,15 @@ def as_shown(
     def turned(size: Size) -> Size:
         return (size[1], size[0]) if turns % 2 else size
 
-    def picture(size: Size) -> Picture:
-        if not hasattr(_scalers, "scaler"):
-            _scalers.scaler = VideoReformatter()
-        rgb = _scalers.scaler.reformat(
-            decoded, *turned(size), "rgb24", interpolation="AREA", threads=1
+    def scaled(size: Size, form: str) -> Map:
+        if not hasattr(_scalers, form):
+            setattr(_scalers, form, VideoReformatter())
+        small = getattr(_scalers, form).reformat(
+            decoded, *turned(size), form, interpolation="AREA", dst_color_range="JPEG", threads=1
         )
-        return np.ascontiguousarray(np.rot90(rgb.to_ndarray(), turns))
+        return np.ascontiguousarray(np.rot90(small.to_ndarray(), turns))
 
+    picture = WithGrey(lambda size: scaled(size, "rgb24"), lambda size: scaled(size, "gray"))
     return Frame(
         turned((round(decoded.width * (pixel_aspect or 1)), decoded.height)), picture, index, time
     )
