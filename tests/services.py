@@ -75,6 +75,7 @@ class Processes:
         user = f"user: admin\n  pass: {password!r}" if password else "user: any"
         (config := self.folder / "mediamtx.yml").write_text(
             f"rtspAddress: 127.0.0.1:{port}\nrtspTransports: [tcp]\n"
+            "readTimeout: 10m\n"  # or, woken from a freeze, it may drop its publisher for good
             "rtmp: false\nhls: false\nwebrtc: false\nsrt: false\npaths: {all_others: }\n"
             "authInternalUsers:\n- user: any\n  permissions: [{action: publish}]\n"
             f"- {user}\n  permissions: [{{action: read}}]\n"
