@@ -11,6 +11,7 @@ from mopn.model.flow import DisFlow, FlowPyramid
 from mopn.model.preprocessing import Preprocessing, Sizing
 from mopn.training.fusion import warp
 from mopn.training.raft import RaftFlow
+from mopn.video.frame import Frame
 
 PREPROCESSING = Preprocessing(
     sizing=Sizing(min_pixels=640 * 480, max_pixels=1024 * 768),
@@ -31,8 +32,8 @@ def test_warping_undoes_a_known_shift(right, down):
 def test_every_level_measures_a_shift_in_its_own_cells():
     scene = texture(0, (700, 540), blur=10)
     pyramid = FlowPyramid(PREPROCESSING)
-    assert pyramid.advance(scene[20:500, 20:660].copy()) is None
-    levels = pyramid.network_input(pyramid.advance(scene[12:492, 36:676].copy()))
+    assert pyramid.advance(Frame.of(scene[20:500, 20:660]), (640, 480)) is None
+    levels = pyramid.network_input(pyramid.advance(Frame.of(scene[12:492, 36:676]), (640, 480)))
     for level, stride in zip(levels, (32, 16, 8), strict=True):
         assert level.shape == (3, 480 // stride, 640 // stride)
         right, down, mismatch = np.median(level, axis=(1, 2))
@@ -62,8 +63,8 @@ def test_raft_takes_the_place_of_dis(tmp_path):
     reference = raft_small().eval()
     torch.save(reference.state_dict(), tmp_path / "raft.pth")
     pyramid = FlowPyramid(PREPROCESSING, RaftFlow("small", tmp_path / "raft.pth"))
-    pyramid.advance(before := texture(0, (512, 512)))
-    levels = pyramid.advance(np.roll(before, 8, axis=1))
+    pyramid.advance(Frame.of(before := texture(0, (512, 512))), (512, 512))
+    levels = pyramid.advance(Frame.of(np.roll(before, 8, axis=1)), (512, 512))
     assert [level.flow.shape for level in levels] == [(32, 32, 2), (64, 64, 2), (128, 128, 2)]
     images = (levels[-1].image, np.roll(levels[-1].image, -2, axis=1))
     with torch.no_grad():

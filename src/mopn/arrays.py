@@ -1,5 +1,6 @@
 """The arrays that every layer passes around."""
 
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -24,6 +25,7 @@ def within(points: Points, size: Size) -> Points:
     return points[((points >= 0) & (points < size)).all(axis=1)]
 
 
+@lru_cache(16)
 def pixel_places(size: Size) -> Map:
-    """Each pixel's own x and y, to which a displacement is added for `cv2.remap`."""
+    """Each pixel's own x and y, to which a displacement is added for `cv2.remap`. Shared."""
     return np.dstack(np.meshgrid(*(np.arange(side, dtype=np.float32) for side in size)))

@@ -4,8 +4,9 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any, NamedTuple, Protocol
 
-from mopn.arrays import Map, Picture
+from mopn.arrays import Map, Picture, Size
 from mopn.model.preprocessing import Preprocessing
+from mopn.video.frame import Frame
 
 
 class Engine(Protocol):
@@ -21,11 +22,13 @@ class Engine(Protocol):
 
 
 class Look(NamedTuple):
-    """A picture at a working size, which the extractor has started on."""
+    """A frame at a working size, which the extractor has started on."""
 
-    picture: Picture
+    size: Size
     features: Callable[[], Any]
+    alone: Callable[[], tuple[Map, Any]]  # as the baseline decodes it
 
     @classmethod
-    def at(cls, picture: Picture, engine: Engine) -> "Look":
-        return cls(picture, cache(engine.extract(picture)))
+    def at(cls, frame: Frame, size: Size, engine: Engine) -> "Look":
+        features = cache(engine.extract(frame.picture(size)))
+        return cls(size, features, cache(lambda: engine.decode(features(), None, None)))

@@ -8,6 +8,7 @@ import numpy as np
 
 from mopn.arrays import Map
 from mopn.counting.engine import Engine, Look
+from mopn.counting.key_frames import Span
 from mopn.counting.scale import working_scale
 from mopn.model.flow import FlowMethod, FlowPyramid, Level
 from mopn.video.frame import Frame
@@ -18,7 +19,7 @@ MIN_LIKENESS = 0.4  # unrelated pictures reach 0.25; a busy scene one second on 
 
 class Observation(NamedTuple):
     frame: Frame
-    look: Look
+    look: Look | Map  # between key frames, only the flow back to the last one
     motion: list[Map] | None = None  # None starts the stream's state again
     flow: Map | None = None  # in the frame's pixels
 
@@ -44,29 +45,39 @@ def _movement(finest: Level, frame: Frame) -> Map:
 
 
 def observe(
-    frames: Iterable[Frame], engine: Engine, method: FlowMethod | None
+    frames: Iterable[Frame], engine: Engine, method: FlowMethod | None, *, every_frame: bool = False
 ) -> Iterator[Observation]:
     scale = working_scale(engine)
     if method is None:
         yield from (Observation(frame, scale.find(frame)) for frame in frames)
         return
-    pyramid, before = FlowPyramid(engine.preprocessing, method), None
-    for frame in frames:
-        look, levels = None, None
-        if before is not None and frame.size == before.size:
-            levels = pyramid.advance(picture := frame.picture(scale.size(frame)))
-            if levels and likeness(levels[1]) < MIN_LIKENESS:
-                levels = None
+    pyramid = FlowPyramid(engine.preprocessing, method)
+
+    def afresh(frame: Frame, look: Look) -> Observation:
+        pyramid.restart(frame, look.size)
+        return Observation(frame, look)
+
+    def follow(frame: Frame, before: Frame, span: Span) -> Observation:
+        step = pyramid.advance(frame, size := scale.size(frame))
+        if not step or likeness(step[1]) < MIN_LIKENESS:
             # A video keeps its scale through a flash or a dark spell; another photograph does not.
-            if levels or frame.file is None:
-                look = scale.follow(frame, picture)
-                if look.picture is not picture or not _soon_after(frame, before):
-                    levels = None
-        look, before = look or scale.find(frame), frame
-        if levels:
-            yield Observation(
-                frame, look, pyramid.network_input(levels), _movement(levels[-1], frame)
+            return afresh(
+                frame, scale.find(frame) if frame.file else scale.follow(frame, span.steps + 1)
             )
+        span.extend(step)
+        movement, is_soon = _movement(step[-1], frame), _soon_after(frame, before)
+        if not every_frame and span.can_carry_to(frame):
+            return Observation(frame, span.levels[-1].flow, None, movement)
+        look = scale.follow(frame, span.steps)
+        if look.size != size or not is_soon:
+            return afresh(frame, look)
+        return Observation(frame, look, pyramid.network_input(span.levels, span.steps), movement)
+
+    before, span = None, None
+    for frame in frames:
+        if before and span and frame.size == before.size:
+            seen = follow(frame, before, span)
         else:
-            pyramid.advance(look.picture, fresh=True)
-            yield Observation(frame, look)
+            seen = afresh(frame, scale.find(frame))
+        before, span = frame, Span(frame) if isinstance(seen.look, Look) else span
+        yield seen

@@ -3,37 +3,53 @@
 from collections.abc import Generator, Iterable
 from contextlib import closing
 
-from mopn.arrays import size_of
-from mopn.counting.engine import Engine
+from mopn.counting.bars import Unbarred, without_bars
+from mopn.counting.engine import Engine, Look
+from mopn.counting.key_frames import carried
 from mopn.counting.observing import observe
 from mopn.counting.result import Result
 from mopn.model.flow import FlowMethod, dis
 from mopn.video.frame import Frame
 from mopn.video.prefetch import prefetch
 
-FRAMES_AHEAD = 3
+FRAMES_AHEAD = 12  # two key frames' worth, so that no core waits
 
 
 def count_frames(
-    frames: Iterable[Frame], engine: Engine, flow: FlowMethod | None = dis, *, live: bool = False
+    frames: Iterable[Frame],
+    engine: Engine,
+    flow: FlowMethod | None = dis,
+    *,
+    live: bool = False,
+    every_frame: bool = False,
 ) -> Generator[tuple[Frame, Result], None, None]:
     """Count in order, looking only at the past. Decoding, flow and the extractor run ahead.
 
-    Nothing runs ahead if `live`, where a waiting frame grows old.
-    Without `flow`, the baseline counts every frame alone.
+    Nothing runs ahead if `live`, where a waiting frame grows old. With `every_frame`, all frames
+    are key frames. Without `flow`, the baseline counts every frame alone.
     """
+    if engine.preprocessing.ruler:  # any other model learned its size with the bars on
+        frames = without_bars(frames)
+    observations = observe(frames, engine, flow, every_frame=every_frame)
     maps = None
-    with closing(prefetch(observe(frames, engine, flow), 0 if live else FRAMES_AHEAD)) as ahead:
+    with closing(prefetch(observations, 0 if live else FRAMES_AHEAD)) as ahead:
         for frame, look, motion, movement in ahead:
-            density, maps = engine.decode(look.features(), maps, motion)
+            if isinstance(look, Look):
+                seen, maps = (
+                    engine.decode(look.features(), maps, motion) if motion else look.alone()
+                )
+                density, size = seen.copy(), look.size  # a copy, because users may change theirs
+            else:
+                density = carried(seen, look)
             result = Result(
                 frame=frame.index,
                 time=frame.time,
                 file=frame.file,
                 size=frame.size,
-                working_size=size_of(look.picture),
+                working_size=size,
                 count=float(density.sum(dtype=float)),
                 density=density,
                 flow=movement,
+                is_key=isinstance(look, Look),
             )
-            yield frame, result
+            yield frame.restore(result) if isinstance(frame, Unbarred) else (frame, result)

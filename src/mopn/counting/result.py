@@ -26,6 +26,9 @@ class Result:
     flow: Map | None = field(repr=False)
     """Movement (x, y) in the frame's pixels since the last counted frame, on a grid that covers the
     frame exactly. None where counting started afresh: a still, a first frame, a cut or a gap."""
+    is_key: bool = True
+    """Whether the network looked at this frame. If not, `density` is the last key frame's, moved
+    along by the flow."""
 
     @cached_property
     def heads(self) -> Points:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from mopn.arrays import Map, Picture, Size, size_of
+from mopn.arrays import Map, Size
 from mopn.counting.engine import Engine, Look
 from mopn.counting.heads import summits
 from mopn.model.preprocessing import Ruler, Sizing
@@ -61,11 +61,11 @@ class FixedScale:
 
     def find(self, frame: Frame) -> Look:
         """For the first frame of a scene."""
-        return Look.at(frame.picture(self.size(frame)), self._engine)
+        return Look.at(frame, self.size(frame), self._engine)
 
-    def follow(self, frame: Frame, picture: Picture) -> Look:
-        """For a later frame, whose `picture` has the size so far."""
-        return Look.at(picture, self._engine)
+    def follow(self, frame: Frame, frames_on: int) -> Look:
+        """For a later one, that many frames after the last look."""
+        return self.find(frame)
 
 
 class FoundScale:
@@ -86,13 +86,13 @@ class FoundScale:
         return self._size(frame, self._pixels)
 
     def _look(self, frame: Frame, pixels: float) -> Look:
-        return Look.at(frame.picture(self._size(frame, pixels)), self._engine)
+        return Look.at(frame, self._size(frame, pixels), self._engine)
 
     def _opinion(self, look: Look) -> Opinion:
-        density, _ = self._engine.decode(look.features(), None, None)
+        density, _ = look.alone()
         if (people := float(density.sum())) < SOMEBODY:
             return Opinion(people, USUAL)
-        width, height = size_of(look.picture)
+        width, height = look.size
         to_usual = math.sqrt(USUAL / (width * height))
         stature = self._ruler.stature(look.features(), density) * to_usual
         spacing = _spacing(density, width / density.shape[1]) * to_usual
@@ -126,9 +126,10 @@ class FoundScale:
         self._settle(pixels, min(opinion.people / FULL_EVIDENCE, 1))
         return look
 
-    def follow(self, frame: Frame, picture: Picture) -> Look:
-        look, self._frames = Look.at(picture, self._engine), self._frames + 1
-        if self._frames % (REVIEW_EVERY if self._evidence < EVIDENCE_NEEDED else SURE_REVIEW_EVERY):
+    def follow(self, frame: Frame, frames_on: int) -> Look:
+        look, self._frames = self._look(frame, self._pixels), self._frames + frames_on
+        between_reviews = REVIEW_EVERY if self._evidence < EVIDENCE_NEEDED else SURE_REVIEW_EVERY
+        if self._frames % between_reviews >= frames_on:
             return look
         opinion = self._opinion(look)
         if opinion.people < TINY_CROWD / 3 and self._pixels < 2 * USUAL:

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
 
-from mopn.arrays import Map, Picture, Size, pixel_places, size_of
+from mopn.arrays import Map, Size, pixel_places, size_of
 from mopn.model.preprocessing import Preprocessing
+from mopn.video.frame import Frame, resize
 
 # (current, previous) grey images to the offset (x, y) at which each current pixel was before.
 FlowEstimator = Callable[[Map, Map], Map]
@@ -42,64 +44,82 @@ def dis(_level: int) -> FlowEstimator:
     return DisFlow()
 
 
+def moved(values: Map, flow: Map) -> Map:
+    """Each pixel takes the value that lies `flow` pixels away from it."""
+    places = pixel_places(size_of(flow)) + flow
+    return cv2.remap(values, places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+
+
 @dataclass(frozen=True)
 class Level:
-    """One level of the pyramid, compared with the frame before."""
+    """One level of the pyramid, compared with an earlier frame."""
 
     image: Map
+    earlier: Map
     flow: Map  # in this level's pixels
-    warped: Map  # the previous image, moved by the flow
 
-    def on_cells(self, cells: Size) -> Map:
-        """The network's input (3, height, width): flow in cells, and the mismatch it leaves."""
+    @cached_property
+    def warped(self) -> Map:
+        return moved(self.earlier, self.flow)
+
+    @cached_property
+    def mismatch(self) -> Map:
+        return cv2.absdiff(self.image, self.warped)
+
+    def then(self, step: "Level") -> "Level":
+        """Over both steps. Two short steps are followed more truly than one long one."""
+        return Level(step.image, self.earlier, step.flow + moved(self.flow, step.flow))
+
+    def on_cells(self, cells: Size, steps: int) -> Map:
+        """The network's input (3, height, width): flow in cells, and the mismatch it leaves.
+
+        Mismatch grows with each step, and the network learned that of one.
+        """
         flow = cv2.resize(self.flow, cells, interpolation=cv2.INTER_AREA)
-        mismatch = cv2.resize(
-            cv2.absdiff(self.image, self.warped), cells, interpolation=cv2.INTER_AREA
-        )
+        mismatch = cv2.resize(self.mismatch, cells, interpolation=cv2.INTER_AREA)
         to_cells = cells[0] / self.image.shape[1]
-        planes = [flow[..., 0] * to_cells, flow[..., 1] * to_cells, mismatch / MISMATCH_UNIT]
+        planes = [
+            flow[..., 0] * to_cells,
+            flow[..., 1] * to_cells,
+            mismatch / (MISMATCH_UNIT * steps),
+        ]
         return np.stack(planes, dtype=np.float32)
 
 
 class FlowPyramid:
-    """Follows one sequence of pictures, each at its working size."""
+    """Follows one sequence of frames."""
 
     def __init__(self, preprocessing: Preprocessing, method: FlowMethod = dis):
         self._preprocessing = preprocessing
         self._estimators = [method(level) for level in range(len(preprocessing.flow_strides))]
         self._previous: list[Map] = []
         self._size: Size = (0, 0)
-        self._places: list[Map] = []
 
-    def advance(self, picture: Picture, *, fresh: bool = False) -> list[Level] | None:
-        """The levels, coarsest first. None if `fresh`, or no picture of this size came before."""
-        previous, self._previous = self._previous, self._reduce(picture)
-        if size_of(picture) != self._size:
-            self._size, fresh = size_of(picture), True
-            self._places = [pixel_places(size_of(image)) for image in self._previous]
-        if fresh:
+    def restart(self, frame: Frame, size: Size) -> None:
+        """From this frame, at this working size. Its levels are kept coarsest first."""
+        finest, *coarser = (
+            (size[0] // stride, size[1] // stride)
+            for stride in reversed(self._preprocessing.flow_strides)
+        )
+        self._size, self._previous = size, [frame.grey(finest)]
+        for smaller in coarser:
+            self._previous.insert(0, resize(self._previous[0], smaller))
+
+    def advance(self, frame: Frame, size: Size) -> list[Level] | None:
+        """The levels, coarsest first. None if no frame of this working size came before."""
+        previous, size_before = self._previous, self._size
+        self.restart(frame, size)
+        if size != size_before:
             return None
-        levels = []
-        for image, before, estimate, places in zip(
-            self._previous, previous, self._estimators, self._places, strict=True
-        ):
-            flow = estimate(image, before)
-            warped = cv2.remap(
-                before, places + flow, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE
-            )
-            levels.append(Level(image, flow, warped))
-        return levels
-
-    def network_input(self, levels: list[Level]) -> list[Map]:
         return [
-            level.on_cells((self._size[0] // stride, self._size[1] // stride))
-            for level, stride in zip(levels, self._preprocessing.level_strides, strict=True)
+            Level(image, before, estimate(image, before))
+            for image, before, estimate in zip(
+                self._previous, previous, self._estimators, strict=True
+            )
         ]
 
-    def _reduce(self, picture: Picture) -> list[Map]:
-        width, height = size_of(picture)
-        images = [cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)]
-        for stride in reversed(self._preprocessing.flow_strides):
-            size = (width // stride, height // stride)
-            images.append(cv2.resize(images[-1], size, interpolation=cv2.INTER_AREA))
-        return images[:0:-1]
+    def network_input(self, levels: list[Level], steps: int = 1) -> list[Map]:
+        return [
+            level.on_cells((self._size[0] // stride, self._size[1] // stride), steps)
+            for level, stride in zip(levels, self._preprocessing.level_strides, strict=True)
+        ]

@@ -3,6 +3,7 @@
 A peak carries the density around it, so in a thick crowd one walker may stand for several people.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import cv2
@@ -66,14 +67,17 @@ def peaks(density: Map, stride: float) -> tuple[Points, Map]:
     return (places[real] / np.bincount(owner, pull)[real, None] + 0.5) * stride, people[real]
 
 
-def _moved(result: Result, places: Points) -> Points | None:
-    """How far the picture at each place has moved since the last frame."""
-    if result.flow is None:
-        return None
-    grid = np.array(size_of(result.flow))
-    cells = (places + np.array([0, BELOW_HEAD])) * grid / result.working_size
-    x, y = np.clip(cells.astype(int), 0, grid - 1).T
-    return result.flow[y, x] * np.divide(result.working_size, result.size)
+def _moved(results: Sequence[Result], places: Points) -> Points | None:
+    """How far the picture at each place has come over these frames."""
+    chests, way = places + np.array([0, BELOW_HEAD]), np.zeros_like(places)
+    for result in reversed(results):
+        if result.flow is None:
+            return None
+        grid = np.array(size_of(result.flow))
+        cells = (chests - way) * grid / result.working_size
+        x, y = np.clip(cells.astype(int), 0, grid - 1).T
+        way += result.flow[y, x] * np.divide(result.working_size, result.size)
+    return way
 
 
 def _pair(old: Map, new: Map, costs: Map) -> tuple[Map, Map]:
@@ -88,10 +92,11 @@ def _pair(old: Map, new: Map, costs: Map) -> tuple[Map, Map]:
     return np.fromiter(pairs, int), np.fromiter(pairs.values(), int)
 
 
-def step(before: Walkers, result: Result, seconds: float) -> Walkers:
-    """`before.places` are where each was last seen."""
+def step(before: Walkers, results: Sequence[Result], seconds: float) -> Walkers:
+    """Over the frames since the last step. `before.places` are where each was last seen."""
+    result = results[-1]
     places, people = peaks(result.density, result.working_size[0] / result.density.shape[1])
-    flow = _moved(result, places)
+    flow = _moved(results, places)
     fresh = Walkers.new(places, people, np.zeros_like(places) if flow is None else flow / seconds)
     elapsed = before.unseen + seconds
     expected = before.places + before.velocities * elapsed[:, None]

@@ -14,6 +14,7 @@ from mopn.labels.targets import density_target
 from mopn.model.flow import FlowMethod, FlowPyramid
 from mopn.model.preprocessing import Preprocessing
 from mopn.training.data.shots import Shot, View
+from mopn.video.frame import Frame
 
 
 class Batch(NamedTuple):
@@ -57,6 +58,6 @@ class Batcher:
         moments = [
             pyramid.network_input(levels)
             for view in shot
-            if (levels := pyramid.advance(view.picture))
+            if (levels := pyramid.advance(Frame.of(view.picture), size_of(view.picture)))
         ]
         return list(zip(*moments, strict=True))

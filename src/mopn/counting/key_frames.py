@@ -1,0 +1,50 @@
+"""The network looks at key frames. Between them, the flow carries its density along."""
+
+import math
+from dataclasses import dataclass, field
+
+import cv2
+import numpy as np
+
+from mopn.arrays import Map, size_of
+from mopn.model.flow import Level, moved
+from mopn.video.frame import Frame
+
+MAX_CARRIED_SECONDS = 0.21
+# A pixel is lost if the flow leaves it this many grey levels off, or has moved it this share of the
+# picture's size. A walking crowd loses up to 3% of the pixels in a seventh of a second.
+LOST_GREY, LOST_DISTANCE = 32, 0.06
+MAX_LOST = 0.04
+
+
+@dataclass
+class Span:
+    """From a key frame to the newest frame."""
+
+    key: Frame
+    steps: int = 0
+    levels: list[Level] = field(default_factory=list)
+
+    def extend(self, step: list[Level]) -> None:
+        self.levels = list(map(Level.then, self.levels, step)) if self.steps else step
+        self.steps += 1
+
+    def can_carry_to(self, frame: Frame) -> bool:
+        """Images in files, and frames without times, are all key frames."""
+        if frame.file or frame.time is None or self.key.time is None:
+            return False
+        if frame.time - self.key.time > MAX_CARRIED_SECONDS:
+            return False
+        finest = self.levels[-1]
+        reach = LOST_DISTANCE * math.sqrt(finest.image.size)
+        lost = (finest.mismatch > LOST_GREY) | (cv2.magnitude(*cv2.split(finest.flow)) > reach)
+        return bool(np.count_nonzero(lost) <= MAX_LOST * lost.size)
+
+
+def carried(density: Map, flow: Map) -> Map:
+    """The same people at their new places: flow that spreads or squeezes adds and loses nobody."""
+    cells = size_of(density)
+    if size_of(flow) != cells:
+        flow = cv2.resize(flow, cells) * (cells[0] / flow.shape[1])
+    after = moved(density, flow)
+    return after * (density.sum() / people) if (people := after.sum()) else density.copy()
