@@ -1,3 +1,5 @@
+import json
+
 import layouts
 import numpy as np
 import pytest
@@ -42,6 +44,25 @@ def test_fdst_takes_the_middle_of_each_box_at_640_by_360(tmp_path):
     assert_labels(fdst.train, videos["train_data/1"] + videos["train_data/2"])
     assert_labels(fdst.test, videos["test_data/4"])
     assert (fdst.sizing.scale((1920, 1080)), fdst.sigma) == (pytest.approx(1 / 3), 3)
+
+
+@pytest.mark.parametrize(
+    ("frames", "shape", "cause"),
+    [
+        ("ab", {"name": "rect", "x": 1, "y": 1, "width": 4, "height": 4}, "2 frames"),
+        ("", {}, "0 frames"),
+        ("a", {"name": "circle", "cx": 5, "cy": 5, "r": 2}, "a circle"),
+        ("a", {"name": "polyline"}, "a polyline"),
+    ],
+)
+def test_fdst_refuses_what_is_not_one_frames_boxes(tmp_path, frames, shape, cause):
+    layouts.fdst(tmp_path)
+    content = {
+        name: {"filename": name, "regions": [{"shape_attributes": shape}]} for name in frames
+    }
+    (tmp_path / "test_data/4/002.json").write_text(json.dumps(content))
+    with pytest.raises(MopnError, match=f"002.json: expected one frame's head boxes.*{cause}"):
+        datasets.fdst(tmp_path)
 
 
 @pytest.mark.parametrize(

@@ -1,11 +1,14 @@
 """Label files as CVAT, Label Studio, VIA, COCO and YOLO export them."""
 
 import json
+import re
 import shutil
 
 import numpy as np
 import pytest
 from footage import encode, save, texture
+from hypothesis import given
+from hypothesis import strategies as st
 
 from mopn import MopnError
 from mopn.labels.formats.any_format import read_marks
@@ -160,6 +163,54 @@ def test_vias_csv_may_have_been_through_a_spreadsheet(heads):
     point = '"{""name"":""point"",""cx"":40,""cy"":32}"'
     text = f"Heads\nFilename;Region_shape_attributes;Region_attributes\nb.jpg;{point};{{}}\n"
     assert heads(("a.csv", text)) == {1: [[40, 32]]}
+
+
+@pytest.mark.parametrize("export", FORMATS)
+def test_an_export_may_have_been_saved_on_windows(heads, export):
+    name, text = export(HEAD, "Head", "B.jpg")
+    assert heads((name.upper(), "\ufeff" + text.replace("\n", "\r\n\r\n"))) == {1: [[40, 32]]}
+
+
+def test_a_space_beside_a_class_loses_no_heads(heads):
+    name, text = via_csv(HEAD, "head")
+    text += via_csv((75, 26, 10, 12), "head ")[1].splitlines()[-1]
+    assert heads((name, text)) == {1: [[40, 32], [80, 32]]}
+
+
+def test_yolos_files_may_have_decimal_commas_and_a_capital_suffix(tmp_path):
+    (tmp_path / "a.txt").write_text("0 0,25 0,5 0,125 0,05")
+    (tmp_path / "b.TXT").write_text("0\t0.25\t0.5\t0.125\t0.05")
+    assert [(mark.frame, mark.shape) for mark in read_marks(tmp_path)] == [
+        (name, (0.25, 0.5, 0.125, 0.05)) for name in "ab"
+    ]
+
+
+@pytest.mark.parametrize("export", FORMATS)
+@given(box=st.tuples(st.floats(0, 140), st.floats(0, 108), st.floats(1, 20), st.floats(1, 20)))
+def test_any_box_gives_its_middle(tmp_path_factory, export, box):
+    name, text = export(box, "head")
+    (file := tmp_path_factory.mktemp("export") / name).write_text(text)
+    (mark,) = read_marks(file)
+    middle = (box[0] + box[2] / 2, box[1] + box[3] / 2)
+    assert Meaning().head(mark, mark.shape, (160, 128)) == pytest.approx(middle)
+
+
+@pytest.mark.parametrize("export", FORMATS)
+@given(choices=st.data())
+def test_a_damaged_export_gives_sound_heads_or_one_line(tmp_path_factory, export, choices):
+    name, text = export(HEAD, "head")
+    parts = re.split(r"(\w+)", text)
+    parts[choices.draw(st.sampled_from(range(1, len(parts), 2)))] = choices.draw(
+        st.sampled_from(["", "0", "-1", "null", "[]", "{}", "NaN", "1e999", "9" * 400, "x\\ny"])
+    )
+    image = save(tmp_path_factory.mktemp("export") / "images/b.jpg", texture(0))
+    (file := image.parent.with_name(name)).write_text("".join(parts))
+    try:
+        found = labelled_clip(image.parent, file, Meaning(boxes="head")).heads[0]
+    except MopnError as error:
+        assert "\n" not in str(error)  # noqa: PT017
+    else:
+        assert (abs(found - (80, 64)) < (84, 67)).all()
 
 
 def test_a_turned_rectangle_turns_about_its_corner(heads):

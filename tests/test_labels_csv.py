@@ -1,3 +1,6 @@
+import csv
+import io
+
 import layouts
 import pytest
 from footage import save, texture
@@ -40,6 +43,34 @@ def test_any_coordinates_read_back_exactly(tmp_path_factory, heads):
     assert rows(tmp_path_factory.mktemp("labels"), text) == [("7", head) for head in heads]
 
 
+@given(
+    st.lists(st.tuples(st.integers(0, 99_999), st.integers(0, 400_000)), min_size=1),
+    st.sampled_from(",;\t"),
+    st.sampled_from(".,"),
+    st.sampled_from(["\n", "\r\n", "\r"]),
+    st.sampled_from(["", "\ufeff", "Heads, by frame\n\n"]),
+    st.permutations(["Frame", "X", "y", "note"]),
+)
+def test_any_spreadsheets_table_reads_back_exactly(
+    tmp_path_factory, heads, delimiter, decimal, ending, start, columns
+):
+    table = io.StringIO()
+    writer = csv.DictWriter(table, columns, delimiter=delimiter, lineterminator="\n")
+    writer.writeheader()
+    for frame, hundredths in heads:
+        x = f"{hundredths / 100:.2f}".replace(".", decimal)
+        writer.writerows([{"Frame": frame, "X": x, "y": 7, "note": 'a "b";\nc,'}, {}])
+    text = (start + table.getvalue()).replace("\n", ending)
+    assert rows(tmp_path_factory.mktemp("labels"), text) == [
+        (str(frame), (hundredths / 100, 7)) for frame, hundredths in heads
+    ]
+
+
+def test_three_decimals_are_read_where_another_number_or_the_delimiter_settles_it(tmp_path):
+    assert rows(tmp_path, "frame;x;y\n0;1,234;2\n0;3;12,5")[0] == ("0", (1.234, 2))
+    assert rows(tmp_path, "frame,x,y\n0,1.234,2") == [("0", (1.234, 2))]
+
+
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
@@ -66,6 +97,25 @@ def test_a_folders_frames_are_named_by_index_or_by_file(tmp_path):
     )
     heads = labelled_clip(tmp_path, labels).heads
     assert {index: each.tolist() for index, each in heads.items()} == {1: [[1, 2], [3, 4]], 2: []}
+
+
+def test_a_files_name_may_have_another_letter_case_or_kind_of_space(tmp_path):
+    for name in ("a.jpg", "Süd 1.JPG"):
+        save(tmp_path / name, texture(0))
+    (labels := tmp_path / "labels.csv").write_text("frame,x,y\nsÜd\xa01.jpg,3,4", "utf-8")
+    assert labelled_clip(tmp_path, labels).heads[1].tolist() == [[3, 4]]
+
+
+def test_of_names_that_differ_only_in_letter_case_none_is_guessed(tmp_path):
+    if save(tmp_path / "AB.jpg", texture(0)).with_name("ab.jpg").exists():
+        pytest.skip("needs a file system that tells letter case")
+    save(tmp_path / "ab.jpg", texture(0))
+    (labels := tmp_path / "labels.csv").write_text("frame,x,y\nab.jpg,3,4")
+    clip = labelled_clip(tmp_path, labels)
+    assert [clip.files[index].name for index in clip.heads] == ["ab.jpg"]
+    labels.write_text("frame,x,y\nAb.jpg,3,4")
+    with pytest.raises(MopnError, match="several images are named"):
+        labelled_clip(tmp_path, labels)
 
 
 @pytest.mark.parametrize(

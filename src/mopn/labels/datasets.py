@@ -8,7 +8,9 @@ import numpy as np
 from mopn.arrays import Points, size_of, within
 from mopn.errors import MopnError
 from mopn.labels.clips import Clip, Dataset, as_points
-from mopn.labels.formats.any_format import read_marks
+from mopn.labels.formats import via
+from mopn.labels.formats.any_format import read_json
+from mopn.labels.formats.marks import expecting
 from mopn.labels.layout import find, matlab_points, read_matlab
 from mopn.labels.meaning import Meaning
 from mopn.labels.own_footage import labelled_clip
@@ -143,7 +145,13 @@ def ucsd(root: Path) -> Dataset:
 
 
 def _via_box_centres(path: Path) -> Points:
-    return as_points([mark.shape[:2] for mark in read_marks(path) if mark.shape])
+    with expecting(str(path), "one frame's head boxes in VIA's JSON"):
+        if len(pictures := via.pictures(read_json(path))) != 1:
+            raise ValueError(f"it has {len(pictures)} frames")
+        drawn = [region["shape_attributes"] for region in via.regions(pictures[0])]
+        if others := [each["name"] for each in drawn if each["name"] != "rect"]:
+            raise ValueError(f"it has a {others[0]}")
+        return as_points([via.box(each)[:2] for each in drawn])
 
 
 def fdst(root: Path) -> Dataset:

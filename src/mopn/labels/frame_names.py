@@ -10,17 +10,22 @@ from mopn.labels.formats.marks import Mark
 from mopn.video.source import Source
 
 INDEX = re.compile(r"(\d{1,12})([.,]00?)?")
-VIDEO_FRAME = re.compile(r"frame_(\d{6,12})")  # as `mopn suggest` and CVAT name them
+VIDEO_FRAME = re.compile(r"frame_(\d{6,12})", re.IGNORECASE)  # as `mopn suggest` and CVAT name them
 # Label Studio prefixes uploads, and an apostrophe keeps a name as text in a spreadsheet.
 ADDED_PREFIX = re.compile(r"^([0-9a-f]{8}(-|__)|')")
 
 
-def video_frame_name(index: int) -> str:
-    return f"frame_{index:06}.jpg"
+def video_frame_name(index: int, suffix: str = ".jpg") -> str:
+    return f"frame_{index:06}{suffix}"
 
 
 def _spelling(name: str) -> str:
     return unicodedata.normalize("NFC", name)  # macOS stores accents apart from their letters
+
+
+def _loosely(name: str) -> str:
+    """Whatever its letter case, and its kind of spaces."""
+    return unicodedata.normalize("NFKC", name).casefold()
 
 
 def _readings(frame: str) -> Sequence[str]:
@@ -34,9 +39,11 @@ class FrameNames:
     def __init__(self, source: Source):
         self._files = source.files if source.named_frames else []
         self._named: dict[str, list[int]] = {}
+        self._loosely_named: dict[str, list[int]] = {}
         for index, file in enumerate(self._files):
             for name in {file.name, file.stem}:
                 self._named.setdefault(_spelling(name), []).append(index)
+                self._loosely_named.setdefault(_loosely(name), []).append(index)
 
     def index(self, mark: Mark) -> int:
         if mark.may_be_index and (whole := INDEX.fullmatch(mark.frame)):
@@ -47,13 +54,14 @@ class FrameNames:
                     "add the file's extension"
                 )
             # CVAT's tracks number the video's frames, and its folder holds only some of them.
-            if mark.canvas and (exported := self._named.get(f"frame_{int(whole[1]):06}")):
+            if mark.canvas and (exported := self._named.get(video_frame_name(int(whole[1]), ""))):
                 return exported[0]
             if not self._files or int(whole[1]) < len(self._files):
                 return int(whole[1])
         else:
             for name in _readings(mark.frame):
-                if len(found := self._named.get(name, [])) > 1:
+                found = self._named.get(name) or self._loosely_named.get(_loosely(name), [])
+                if len(found) > 1:
                     raise MopnError(f"{mark.place}: several images are named {name!r}")
                 if found:
                     return found[0]

@@ -3,20 +3,25 @@
 import csv
 import json
 from collections.abc import Iterable
+from itertools import islice
 from pathlib import Path
+from typing import Any
 
 from mopn.errors import MopnError
-from mopn.files import read_text
 from mopn.labels.formats import coco, cvat, label_studio, labels_csv, via, yolo
+from mopn.labels.formats.limits import MAX_LABELS, over_the_limit, read_label_text
 from mopn.labels.formats.marks import Mark
 
 
-def _from_json(path: Path) -> Iterable[Mark]:
+def read_json(path: Path) -> Any:
     try:
-        content = json.loads(read_text(path))
+        return json.loads(read_label_text(path))
     except (ValueError, RecursionError) as error:
         raise MopnError(f"cannot read {path}: it is not valid JSON ({error})") from error
-    if not isinstance(content, dict):
+
+
+def _from_json(path: Path) -> Iterable[Mark]:
+    if not isinstance(content := read_json(path), dict):
         return label_studio.read(path, content if isinstance(content, list) else [content])
     if "images" in content:
         return coco.read(path, content)
@@ -33,7 +38,7 @@ def _marks(path: Path) -> Iterable[Mark]:
         return _from_json(path)
     if suffix == ".zip":
         raise MopnError(f"cannot read {path}: unpack it, and name the label file inside")
-    text = read_text(path)
+    text = read_label_text(path)
     if via.SHAPE_COLUMN in text.lower():
         return via.read_csv(path, text)
     if suffix == ".txt" and "frame" not in text.lower():
@@ -43,6 +48,13 @@ def _marks(path: Path) -> Iterable[Mark]:
 
 def read_marks(path: Path) -> list[Mark]:
     try:
-        return list(_marks(path))
+        # Classes are typed by hand, and "head " is no other class than "head".
+        marks = [
+            mark._replace(label=mark.label.strip()) if mark.label else mark
+            for mark in islice(_marks(path), MAX_LABELS + 1)
+        ]
     except csv.Error as error:
         raise MopnError(f"cannot read {path}: it is not valid CSV ({error})") from error
+    if len(marks) > MAX_LABELS:
+        raise over_the_limit(path, MAX_LABELS, "labels")
+    return marks

@@ -5,7 +5,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from mopn.errors import MopnError
-from mopn.files import read_text
+from mopn.labels.formats.limits import read_label_text
 from mopn.labels.formats.marks import Mark, Shape, expecting
 
 WHAT = "CVAT's XML 1.1"
@@ -33,15 +33,17 @@ def _shapes(element: ElementTree.Element) -> list[Shape]:
     return [Shape.around([each.x for each in points], [each.y for each in points])]
 
 
-def _marks(element: ElementTree.Element, blank: Mark) -> list[Mark]:
+def _marks(element: ElementTree.Element, blank: Mark) -> Iterator[Mark]:
     with expecting(blank.place, WHAT):
-        marks = [blank._replace(shape=shape) for shape in _shapes(element)]
-    return marks or [blank._replace(unusable=f"a {element.tag}")]
+        shapes = _shapes(element)
+    yield from (blank._replace(shape=shape) for shape in shapes)
+    if not shapes:
+        yield blank._replace(unusable=f"a {element.tag}")
 
 
 def read(path: Path) -> Iterator[Mark]:
     try:
-        root = ElementTree.fromstring(read_text(path).lstrip())
+        root = ElementTree.fromstring(read_label_text(path).lstrip())
     except ElementTree.ParseError as error:
         raise MopnError(f"cannot read {path}: it is not valid XML ({error})") from error
     if root.tag != "annotations":
@@ -52,7 +54,7 @@ def read(path: Path) -> Iterator[Mark]:
             canvas = float(image.attrib["width"]), float(image.attrib["height"])
             for number, element in enumerate(image, 1):
                 if element.tag != "tag":
-                    place, label = f"{path}, {name}, shape {number}", element.get("label", "")
+                    place, label = f"{path}, {name!r}, shape {number}", element.get("label", "")
                     yield from _marks(element, Mark(place, name, None, label, canvas))
         stated = [float(side.text or "") for side in root.iterfind("meta//original_size/*")]
         size = (stated[0], stated[1]) if stated else None

@@ -62,7 +62,7 @@ def _marks(results: list[dict[str, Any]], frame: str, where: str) -> Iterator[Ma
             if shape := _shape(kind, value, canvas or (1, 1)):
                 yield mark._replace(shape=Shape(*(part / 100 for part in shape)))
             else:
-                yield mark._replace(unusable=f"a {kind} region")
+                yield mark._replace(unusable=f"a {kind!r} region")
 
 
 def read(path: Path, tasks: list[dict[str, Any]]) -> Iterator[Mark]:

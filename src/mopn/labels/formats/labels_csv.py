@@ -1,6 +1,7 @@
 """The labels CSV: `frame,x,y`, one row a head."""
 
 import re
+from collections.abc import Iterator
 from pathlib import Path
 
 from mopn.errors import MopnError
@@ -15,31 +16,27 @@ THOUSANDS_OR_DECIMAL = re.compile(r"[1-9][.,]\d{3}")
 THOUSANDS_MARK = re.compile(r"(?<=^\d)(,(?=\d{3}\.)|\.(?=\d{3},)|[\s'](?=\d{3}\b))")
 
 
-def read(path: Path, text: str) -> list[Mark]:
-    table = list(cells_of(path, text, COLUMNS))
-    numbers = [THOUSANDS_MARK.sub("", text) for _, _, (_, *point) in table for text in point]
+def read(path: Path, text: str) -> Iterator[Mark]:
     # A mark is a decimal one if any number has it where no thousands mark could stand.
-    plain = [text for text in numbers if not THOUSANDS_OR_DECIMAL.fullmatch(text)]
-    decimal_marks = {mark for mark in ".," if any(mark in text for text in plain)}
+    decimal_marks: set[str] = set()
+    doubts: dict[str, str] = {}  # for each mark, the first number that may hold thousands
 
-    def number(text: str, place: str, delimiter: str) -> float:
+    def number(text: str, place: str) -> float:
         text = THOUSANDS_MARK.sub("", text)
         if not NUMBER.fullmatch(text):
             raise MopnError(f"{place}: x and y must both be numbers, or both empty; found {text!r}")
-        if THOUSANDS_OR_DECIMAL.fullmatch(text) and text[1] not in (
-            decimal_marks or {"."} if delimiter == "," else decimal_marks
-        ):
-            raise MopnError(
-                f"{place}: {text} could be a decimal or thousands: write it without separators"
-            )
+        if THOUSANDS_OR_DECIMAL.fullmatch(text):
+            doubts.setdefault(text[1], f"{place}: {text}")
+        else:
+            decimal_marks.update(mark for mark in ".," if mark in text)
         return float(text.replace(",", "."))
 
-    return [
-        Mark(
-            place,
-            frame,
-            Shape(number(x, place, delimiter), number(y, place, delimiter)) if x or y else None,
-            may_be_index=True,
-        )
-        for place, delimiter, (frame, x, y) in table
-    ]
+    delimiter = ""
+    for place, delimiter, (frame, x, y) in cells_of(path, text, COLUMNS):  # noqa: B007
+        shape = Shape(number(x, place), number(y, place)) if x or y else None
+        yield Mark(place, frame, shape, may_be_index=True)
+    if delimiter == "," and not decimal_marks:
+        decimal_marks.add(".")
+    for mark, doubt in doubts.items():
+        if mark not in decimal_marks:
+            raise MopnError(f"{doubt} could be a decimal or thousands: write it without separators")

@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from mopn.errors import MopnError
 
+MISTYPED = (LookupError, TypeError, ValueError, ArithmeticError, AttributeError, RecursionError)
+
 
 class Shape(NamedTuple):
     """The middle and extent of what was drawn. A point has no extent."""
@@ -42,5 +44,5 @@ def expecting(place: str, what: str) -> Iterator[None]:
         yield
     except KeyError as error:
         raise MopnError(f"{place}: expected {what}, but it has no {error}") from error
-    except (LookupError, TypeError, ValueError, AttributeError, RecursionError) as error:
+    except MISTYPED as error:
         raise MopnError(f"{place}: expected {what} ({error})") from error

@@ -12,12 +12,26 @@ SHAPE_COLUMN = "region_shape_attributes"
 COLUMNS = ("filename", SHAPE_COLUMN, "region_attributes")
 
 
+def pictures(content: dict[str, Any]) -> list[dict[str, Any]]:
+    """Of exported annotations, or of a whole project."""
+    return list(content.get("_via_img_metadata", content).values())
+
+
+def regions(picture: dict[str, Any]) -> list[dict[str, Any]]:
+    listed = picture["regions"]
+    return list(listed.values()) if isinstance(listed, dict) else listed  # VIA 1 numbers them
+
+
+def box(drawn: dict[str, Any]) -> Shape:
+    return Shape.box(drawn["x"], drawn["y"], drawn["width"], drawn["height"])
+
+
 def _shape(drawn: dict[str, Any]) -> Shape | None:
     match drawn["name"]:
         case "point":
             return Shape(drawn["cx"], drawn["cy"])
         case "rect":
-            return Shape.box(drawn["x"], drawn["y"], drawn["width"], drawn["height"])
+            return box(drawn)
         case "circle":
             return Shape(drawn["cx"], drawn["cy"], 2 * drawn["r"], 2 * drawn["r"])
         case "ellipse":
@@ -32,18 +46,15 @@ def _mark(place: str, frame: str, drawn: dict[str, Any], attributes: dict[str, A
     label = next((each for each in attributes.values() if isinstance(each, str)), "")
     if shape := _shape(drawn):
         return Mark(place, frame, Shape(*map(float, shape)), label)
-    return Mark(place, frame, None, label, unusable=f"a {drawn['name']}")
+    return Mark(place, frame, None, label, unusable=f"a {drawn['name']!r} region")
 
 
 def read_json(path: Path, content: dict[str, Any]) -> Iterator[Mark]:
-    """Exported annotations, or a whole project."""
     with expecting(str(path), "the JSON of VIA 1 or 2, COCO or Label Studio"):
-        for image in content.get("_via_img_metadata", content).values():
-            regions, name = image["regions"], str(image["filename"])
-            for number, region in enumerate(
-                regions.values() if isinstance(regions, dict) else regions, 1
-            ):
-                with expecting(place := f"{path}, {name}, region {number}", "a VIA region"):
+        for picture in pictures(content):
+            listed, name = regions(picture), str(picture["filename"])
+            for number, region in enumerate(listed, 1):
+                with expecting(place := f"{path}, {name!r}, region {number}", "a VIA region"):
                     attributes = region.get("region_attributes", {})
                     yield _mark(place, name, region["shape_attributes"], attributes)
 
