@@ -4,6 +4,7 @@ import cv2
 import layouts
 import numpy as np
 import pytest
+from footage import save, texture
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -85,6 +86,17 @@ def test_an_outlined_person_is_cut_out_with_the_head_at_the_top(tmp_path):
     assert still.heads[0] == pytest.approx(np.array([[75, 17]]), abs=1)
     for person in (walker, model):
         assert person.head[0] / size_of(person.picture) == pytest.approx((0.5, 0.07), abs=0.04)
+
+
+@pytest.mark.parametrize(
+    ("left", "top", "kept"), [(40, 20, 1), (0, 20, 0), (80, 20, 0), (40, 0, 0), (40, 60, 0)]
+)
+def test_someone_who_is_cut_by_any_edge_is_not_cut_out(tmp_path, left, top, kept):
+    outline = np.zeros((120, 100), np.uint8)
+    outline[top : top + 60, left : left + 20] = 1
+    save(tmp_path / "PedMasks/a_mask.png", outline)
+    save(tmp_path / "PNGImages/a.png", texture(0, (100, 120)))
+    assert len(penn_fudan(tmp_path)[1]) == kept
 
 
 def test_training_never_renders_the_demos_scene(monkeypatch):

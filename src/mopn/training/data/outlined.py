@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from mopn.arrays import Map, Points
+from mopn.arrays import Map, Points, size_of
 from mopn.labels.clips import Clip, as_points
 from mopn.labels.layout import find, read_matlab
 from mopn.model.card import Credit
@@ -33,7 +33,8 @@ def _head(outline: Map) -> Points:
 
 def _is_whole(outline: Map) -> bool:
     left, top, width, height = cv2.boundingRect(outline)
-    clear = min(left, top) > 0 and (top + height, left + width) < outline.shape
+    right, bottom = size_of(outline)
+    clear = min(left, top, right - left - width, bottom - top - height) > 0
     return clear and 1.8 < height / width < 5
 
 
