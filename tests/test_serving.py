@@ -14,6 +14,7 @@ from services import Processes, eventually, free_port, web_server
 import mopn
 from mopn.errors import ConflictError
 from mopn.server.scene_store import SceneStore
+from mopn.server.site import SITE
 
 GATE = {"name": "gate", "points": [[320, 0], [320, 480]], "inside": [600, 0]}
 ZONE = {"name": 'Süd "1"', "polygon": box(0, 0, 640, 480)}
@@ -92,6 +93,10 @@ def test_it_refuses_to_start_unsafely_or_wrongly(cli, loops, tmp_path, monkeypat
     for text, cause in (
         (camera + "fsp = 2", "camera 1 ('a'): unknown key 'fsp'; did you mean 'fps'"),
         (camera + 'password = "hunter2"', "belongs at the top"),
+        (camera + r'scene = "D:\new\test.toml"', "scene: put a path with backslashes in single"),
+        (camera + r'scene = "D:\scenes\a.toml"', "; put a path with backslashes in single"),
+        (camera + "[mqtt]\ntls = True", "write true or false in lower case"),
+        ("password = hunter2\n" + camera, "put text in quotes"),
         (camera * 2, "camera 2: the name 'a' is repeated"),
         ('webhooks = ["hunter2"]\n' + camera, "must begin with http"),
         (camera.replace("hunter2", "${UNSET_NAME}"), "source: the environment variable UNSET_NAME"),
@@ -99,6 +104,14 @@ def test_it_refuses_to_start_unsafely_or_wrongly(cli, loops, tmp_path, monkeypat
         (tmp_path / "site.toml").write_text(text)
         outcome = cli("serve", tmp_path / "site.toml")
         assert (outcome.refused(cause), "hunter2" in outcome.err) == (True, False)
+
+
+def test_a_site_file_as_people_save_it_reads_as_the_clean_one(tmp_path):
+    (tmp_path / "a.toml").write_text('[[camera]]\nname = "1"\nsource = "0"\nfps = 2.5')
+    (tmp_path / "b.toml").write_bytes(
+        "\ufeff# Site\r\n\r\n[[Camera]]\r\nName = 1\r\n\tSOURCE = 0\r\nfps = '2.5'\r\n".encode()
+    )
+    assert SITE.read(tmp_path / "b.toml") == SITE.read(tmp_path / "a.toml")
 
 
 def test_a_kill_loses_little_and_line_totals_go_on(processes, loops, tmp_path):

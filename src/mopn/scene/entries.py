@@ -12,6 +12,11 @@ MAX_COORDINATE = 10**8  # map coordinates in metres fit
 CLEARING_SHARE = 0.85  # of an alert's level, where the file gives no `clear`
 
 
+def up_to(most: int) -> Any:
+    """A list is given up at its first fault: a complaint for each item could fill the memory."""
+    return Field(max_length=most, fail_fast=True)
+
+
 def _name(text: str) -> str:
     name = unicodedata.normalize("NFC", text).strip()
     if not 0 < len(name) <= MAX_NAME or any(unicodedata.category(char) == "Cc" for char in name):
@@ -36,7 +41,7 @@ def _simple(corners: tuple[tuple[float, float], ...]) -> tuple[tuple[float, floa
 Number = Annotated[float, Field(allow_inf_nan=False, ge=-MAX_COORDINATE, le=MAX_COORDINATE)]
 Positive = Annotated[Number, Field(gt=0)]
 Point = tuple[Number, Number]
-Path = Annotated[tuple[Point, ...], Field(max_length=MAX_VERTICES)]
+Path = Annotated[tuple[Point, ...], up_to(MAX_VERTICES)]
 Polygon = Annotated[Path, AfterValidator(_simple)]
 Name = Annotated[str, AfterValidator(_name)]
 

@@ -2,12 +2,12 @@
 
 from typing import Annotated
 
-from pydantic import Field
+from pydantic import ValidationInfo, field_validator
 
-from mopn.scene.entries import Alert, Entry, FloorPoints, Ignore, Line, Positive, Zone
+from mopn.scene.entries import Alert, Entry, FloorPoints, Ignore, Line, Positive, Zone, up_to
 from mopn.scene.toml_file import TomlFormat
 
-Limited = Field(max_length=200)
+Limited = up_to(200)
 
 
 class SceneFile(Entry):
@@ -17,6 +17,19 @@ class SceneFile(Entry):
     line: Annotated[tuple[Line, ...], Limited] = ()
     floor: FloorPoints | None = None
     alert: Annotated[tuple[Alert, ...], Limited] = ()
+
+    @field_validator("alert")
+    @classmethod
+    def _zones_in_any_letter_case(
+        cls, alerts: tuple[Alert, ...], earlier: ValidationInfo
+    ) -> tuple[Alert, ...]:
+        names = {zone.name.casefold(): zone.name for zone in earlier.data.get("zone", ())}
+        return tuple(
+            alert.model_copy(update={"zone": names.get(alert.zone.casefold(), alert.zone)})
+            if alert.zone
+            else alert
+            for alert in alerts
+        )
 
 
 SCENE = TomlFormat(

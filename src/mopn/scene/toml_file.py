@@ -1,5 +1,6 @@
 """Reading a TOML file of entries. Every complaint names its entry."""
 
+import re
 import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -13,12 +14,32 @@ from mopn.errors import MopnError
 from mopn.files import read_text
 from mopn.scene.entries import Entry
 
-MAX_BYTES = 2**22
+MAX_BYTES = 2**20
 Whole = TypeVar("Whole", bound=Entry)
+BACKSLASHES = "put a path with backslashes in single quotes"
+# What people type that TOML forbids, and the remedy.
+SLIPS = {
+    r"=\s*-?\d+,\d": "write decimals with a point",
+    r"[\d\]]\s*;": "separate values with commas, and write decimals with a point",
+    "[\u201c\u201d\u201e\u2018\u2019]": "use straight quotes",
+    "[\xa0\u202f\u3000]": "it holds a special space: type an ordinary one",
+    r'=\s*"[^"]*\\': BACKSLASHES,
+    r"=\s*(True|False|TRUE|FALSE)\b": "write true or false in lower case",
+    r"=\s*(?!true|false)[^\W\d]": "put text in quotes",
+    r"^\s*\w[^=\[\]]*$": "begin a title or a note with #",
+}
 
 
 def entry_name(kind: str, index: int, name: object = None) -> str:
     return f"{kind} {index + 1}" + (f" ({name!r})" if name else "")
+
+
+def _remedy(text: str, error: Exception) -> str:
+    """It never repeats the line, which may hold a password."""
+    place = re.search(r"at line (\d+)", str(error))
+    line = text.split("\n")[int(place[1]) - 1 if place else -1]
+    slips = (remedy for slip, remedy in SLIPS.items() if re.search(slip, line[:1000]))
+    return next((f"; {remedy}" for remedy in slips), "")
 
 
 @dataclass(frozen=True)
@@ -28,10 +49,14 @@ class TomlFormat(Generic[Whole]):
     shapes: Mapping[str, str]  # how a key's value is written, for when it is not
 
     def read(self, path: Path) -> Whole:
+        text = read_text(path, MAX_BYTES)
         try:
-            return self.check(tomllib.loads(read_text(path, MAX_BYTES)), str(path))
-        except (tomllib.TOMLDecodeError, RecursionError) as error:
-            raise MopnError(f"cannot read {path}: it is not valid TOML: {error}") from error
+            content = tomllib.loads(text)
+        except (ValueError, RecursionError) as error:
+            raise MopnError(
+                f"cannot read {path}: it is not valid TOML: {error}{_remedy(text, error)}"
+            ) from error
+        return self.check(content, str(path))
 
     def check(self, content: dict[str, Any], name: str) -> Whole:
         try:

@@ -3,16 +3,16 @@
 import hashlib
 import re
 from pathlib import Path
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, Field, SecretStr, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, model_validator
 
 from mopn.errors import MopnError
-from mopn.scene.entries import Entry, Name, Positive
-from mopn.scene.toml_file import TomlFormat
+from mopn.scene.entries import Entry, Name, Positive, up_to
+from mopn.scene.toml_file import BACKSLASHES, TomlFormat
 from mopn.video.addresses import from_environment, scheme_of
 
-MAX_CAMERAS = 256
+MAX_CAMERAS, MAX_ADDRESSES = 256, 100
 
 
 def _filled_in(secret: SecretStr) -> SecretStr:
@@ -34,6 +34,15 @@ def _one_segment(name: str) -> str:
     return name
 
 
+def _no_escapes(given: object) -> object:
+    r"""TOML reads the \n and the \t of "D:\new\test.toml" as a new line and a tab."""
+    if isinstance(given, str) and re.search(r"[\x00-\x1f]", given):
+        raise ValueError(BACKSLASHES)
+    return given
+
+
+Place = Annotated[Path, BeforeValidator(_no_escapes)]
+Few = up_to(MAX_ADDRESSES)
 Secret = Annotated[SecretStr, AfterValidator(_filled_in)]
 Topic = Annotated[str, Field(pattern=r"^[\w-]+(/[\w-]+)*$")]
 
@@ -47,11 +56,13 @@ def slug(name: str) -> str:
 
 class CameraEntry(Entry):
     name: Annotated[Name, AfterValidator(_one_segment)]
-    source: Secret
-    scene: Path | None = None
-    model: Path | None = None
+    source: Annotated[Secret, BeforeValidator(_no_escapes)]
+    scene: Place | None = None
+    model: Place | None = None
     fps: Positive = 10
     megapixels: Positive | None = None
+    every_frame: bool = False
+    device: Literal["cpu", "cuda"] = "cpu"
 
 
 class MqttEntry(Entry):
@@ -65,12 +76,12 @@ class MqttEntry(Entry):
 
 
 class Site(Entry):
-    camera: Annotated[tuple[CameraEntry, ...], Field(min_length=1, max_length=MAX_CAMERAS)]
-    data: Path | None = None
+    camera: Annotated[tuple[CameraEntry, ...], Field(min_length=1), up_to(MAX_CAMERAS)]
+    data: Place | None = None
     password: Secret | None = None
-    hosts: tuple[str, ...] = ()
-    webhooks: tuple[Annotated[Secret, AfterValidator(_web_address)], ...] = ()
-    apprise: tuple[Secret, ...] = ()
+    hosts: Annotated[tuple[str, ...], Few] = ()
+    webhooks: Annotated[tuple[Annotated[Secret, AfterValidator(_web_address)], ...], Few] = ()
+    apprise: Annotated[tuple[Secret, ...], Few] = ()
     adapt_minutes: Positive = 5
     mqtt: MqttEntry | None = None
 

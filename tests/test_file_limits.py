@@ -1,0 +1,83 @@
+"""Label, scene and site files past their stated limits are refused, in bounded memory."""
+
+import os
+import subprocess
+import sys
+
+import pytest
+from scenes import box, scene
+
+from mopn import MopnError
+from mopn.labels.formats import any_format
+from mopn.server.site import SITE
+
+READ = """
+import resource, sys
+from pathlib import Path
+from mopn import MopnError
+from mopn.labels.formats.any_format import read_marks
+from mopn.scene.file import SCENE
+from mopn.server.site import SITE
+
+in_use = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
+resource.setrlimit(resource.RLIMIT_AS, (in_use + 150 * 2**20,) * 2)
+path = Path(sys.argv[1])
+try:
+    {"scene": SCENE.read, "site": SITE.read}.get(path.stem, read_marks)(path)
+except MopnError as error:
+    print(error)
+"""
+SIZE = "size = [640, 480]\n"
+ZONE = '[[zone]]\nname = "a"\npolygon = ['
+CAMERA = '[[camera]]\nname = "a"\nsource = "a.mp4"\n'
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="caps memory with /proc and RLIMIT_AS")
+@pytest.mark.parametrize(
+    ("name", "start", "repeated", "times", "end", "cause"),
+    [
+        ("a.csv", "frame,x,y\n", "0,1,1\n", 2**20, "", "limit of 1,048,576 rows"),
+        ("a.csv", "frame,x,y\n", "11,", 8_000_000, "", "limit of 8,000,000 values"),
+        ("a.json", "[", "{},", 4_000_000, "{}]", "limit of 8,000,000 values"),
+        ("a.xml", "<annotations>", "<a/>", 8_000_000, "", "limit of 8,000,000 values"),
+        ("a.txt", "", "0 .5 .5 .1 .1\n", 300_000, "", "limit of 4 MiB"),
+        ("scene.toml", SIZE + ZONE, "[1,1],", 200_000, "]", "limit of 1 MiB"),
+        ("scene.toml", SIZE + ZONE, "[1,1],", 20_000, "]", "limit of 2000"),
+        ("scene.toml", SIZE + ZONE, "1,", 200_000, "]", "polygon: expected points"),
+        ("scene.toml", SIZE, ZONE + "[0,0],[9,0],[9,9]]\n", 5000, "", "zone: there are more"),
+        ("scene.toml", SIZE, "[[line]]\n", 100_000, "", "line 1: `name` is missing"),
+        ("site.toml", "", CAMERA, 5000, "", "camera: there are more than the limit of 256"),
+        ("site.toml", "webhooks = [", '"http://a",', 101, "]\n" + CAMERA, "limit of 100"),
+    ],
+)
+def test_a_file_past_a_limit_gets_a_message(tmp_path, name, start, repeated, times, end, cause):
+    (file := tmp_path / name).write_text(start + repeated * times + end)
+    done = subprocess.run([sys.executable, "-c", READ, file], capture_output=True, text=True)
+    file.unlink()
+    assert (cause in done.stdout, done.stderr) == (True, "")
+
+
+def test_a_huge_label_file_is_refused_by_its_size(tmp_path):
+    (file := tmp_path / "a.csv").touch()
+    os.truncate(file, 2**27 + 1)
+    with pytest.raises(MopnError, match="limit of 128 MiB"):
+        any_format.read_marks(file)
+
+
+def test_labels_are_counted_across_a_folder_and_reading_stops_at_the_limit(tmp_path, monkeypatch):
+    monkeypatch.setattr(any_format, "MAX_LABELS", 4)
+    for name in "ab":
+        (tmp_path / f"{name}.txt").write_text("0 .5 .5 .1 .1\n" * 2)
+    assert len(any_format.read_marks(tmp_path)) == 4
+    (tmp_path / "c.txt").write_text("0 .5 .5 .1 .1\nnever read")
+    with pytest.raises(MopnError, match="limit of 4 labels"):
+        any_format.read_marks(tmp_path)
+
+
+def test_a_scene_and_a_site_at_their_limits_are_read(tmp_path):
+    zones = [{"name": f"z{n}", "polygon": box(n, 0, n + 1, 480)} for n in range(200)]
+    zones[0]["polygon"] = [[n / 4, n % 2] for n in range(1998)] + [[500, 400], [0, 400]]
+    assert len(scene(tmp_path, zone=zones).layout.zones) == 200
+    cameras = "".join(CAMERA.replace('"a"', f'"{n}"') for n in range(256))
+    (tmp_path / "site.toml").write_text(cameras)
+    assert len(SITE.read(tmp_path / "site.toml").camera) == 256
