@@ -5,7 +5,9 @@ import re
 from urllib.parse import quote
 
 import pytest
+import tomlkit
 from playwright.sync_api import expect
+from scenes import box, scene
 from services import eventually
 
 import mopn
@@ -36,9 +38,9 @@ def test_from_a_camera_to_zones_alerts_downloads_and_a_tuned_model(
     page.get_by_text(CAMERA).click()
 
     def tap(sheet, *shares):
-        box = page.locator(sheet).bounding_box()
+        shown = page.locator(sheet).bounding_box()
         for x, y in shares:
-            page.locator(sheet).click(position={"x": x * box["width"], "y": y * box["height"]})
+            page.locator(sheet).click(position={"x": x * shown["width"], "y": y * shown["height"]})
 
     page.get_by_role("link", name="Zones and alerts").click()
     expect(page.locator("#hint")).to_contain_text("Drag a point")
@@ -99,3 +101,36 @@ def test_from_a_camera_to_zones_alerts_downloads_and_a_tuned_model(
     page.goto((tmp_path / "a.html").as_uri())
     expect(page.locator("#zones")).to_contain_text(ZONE)
     assert [each for each in trouble if not str(each).startswith("file:")] == []
+
+
+def test_the_editor_stretches_a_scene_to_a_picture_of_another_shape(
+    processes, loops, page, tmp_path
+):
+    def entries(across):
+        def placed(points):
+            return [[x * across, y] for x, y in points]
+
+        image, metres = [(50, 400), (270, 400), (220, 200), (100, 200)], box(0, 0, 5, 8)
+        ends, (inside,) = placed([(50, 300), (250, 300)]), placed([(150, 400)])
+        return {
+            "size": [320 * across, 480],
+            "zone": [{"name": "<b>a", "polygon": placed(box(0, 240, 160, 480))}],
+            "ignore": [{"polygon": placed(box(10, 10, 40, 40))}],
+            "line": [{"name": "gate", "points": ends, "inside": inside}],
+            "floor": {"image": placed(image), "metres": metres, "camera_height": 6},
+        }
+
+    wanted = scene(tmp_path, **entries(across=2)).layout.file
+    (file := tmp_path / "scene.toml").write_text(tomlkit.dumps(entries(across=1)))
+    server = processes.serve(loops[0], "--scene", file, "--fps", 1)
+    assert server.until("live")["problem"]
+    expect.set_options(timeout=60_000)
+    page.goto(f"{server.url}/cameras/camera/scene")
+    expect(page.locator("#message")).to_contain_text("has changed shape")
+    assert file.read_text() == tomlkit.dumps(entries(across=1))
+    page.get_by_role("button", name="Save").click()
+    expect(page.locator("#message")).to_have_text("Saved.")
+    assert mopn.Scene(file).layout.file == wanted
+    assert eventually(lambda: (camera := server.camera())["zones"] and camera)["problem"] is None
+    page.get_by_role("link", name="Live").click()
+    expect(page.locator("#chart .legendtext")).to_have_text(["Whole picture", "<b>a"])

@@ -53,6 +53,11 @@ def plotly() -> Response:
     return FileResponse(str(files("plotly") / "package_data" / "plotly.min.js"))
 
 
+@pages.get("/static/names.js")
+def chart_names() -> Response:
+    return FileResponse(str(files("mopn.outputs.report") / "names.js"))
+
+
 @monitoring.get("/metrics", response_class=Response)
 def metrics(service: TheService) -> Response:
     return Response(

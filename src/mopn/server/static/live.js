@@ -26,11 +26,10 @@ every(200, async () => {
 
 async function drawHistory() {
   const {times, columns, zones} = await json(`${cameraApi()}/history?start=${Date.now() / 1000 - $("span").value}`);
-  const text = name => name.replace(/[&<>%]/g, char => `&#${char.charCodeAt(0)};`);  // Plotly reads some HTML
   const x = times.map(localTime), style = getComputedStyle(document.body);
   const axis = {gridcolor: style.getPropertyValue("--edge"), fixedrange: true};
   Plotly.react("chart", columns.slice(0, 1 + zones.length).map(([name, y], number) => (
-    {x, y, mode: "lines+markers", marker: {size: 2}, name: number ? text(name) : "Whole picture"})), {
+    {x, y, mode: "lines+markers", marker: {size: 2}, name: number ? plotlyName(name) : "Whole picture"})), {
     margin: {l: 36, r: 8, t: 8, b: 40}, hovermode: "x", showlegend: true, legend: {orientation: "h", y: 1, yanchor: "bottom"},
     paper_bgcolor: "#0000", plot_bgcolor: "#0000", font: {color: style.color},
     xaxis: {...axis, type: "date", range: [x[0], x.at(-1)]}, yaxis: {...axis, rangemode: "tozero"},
