@@ -16,10 +16,13 @@ HOUR = int(time.time() // 3600 - 2) * 3600
 
 
 def add(history, moment, people, entered=0):
-    reading = Reading(
-        result_of(np.array([people])), {"=a": ZoneReading(people / 2, None, None, None)}
+    """Where `entered` is None, the line was not followed."""
+    zones = {"=a": ZoneReading(people / 2, None, None, None)}
+    crossed = {} if entered is None else {"gate": Crossings(entered, 0)}
+    lines = {"gate": crossed.get("gate")}
+    history.add(
+        "hall", moment, Reading(result_of(np.array([people])), zones, lines, crossed=crossed)
     )
-    history.add("hall", moment, reading, {"gate": Crossings(entered, 0)})
 
 
 @pytest.fixture
@@ -42,14 +45,27 @@ def test_every_resolution_agrees_and_an_outage_is_a_gap(history):
         "=a": [15, None, 3],
         "gate_in": [3, None, 1],
         "gate_out": [0, None, 0],
+        "gate_seconds": [1.1, None, 1],
     }
     assert columns(3600, 9)["count"] == [24]
     header, first, gap, _ = Period(history, "hall", HOUR, HOUR + 180, 9).csv(UTC).splitlines()
-    assert header == "time,count,'=a,gate_in,gate_out"
-    assert (first.endswith(":00:00+00:00,30.0,15.0,3.0,0.0"), gap.endswith("+00:00,,,,")) == (
+    assert header == "time,count,'=a,gate_in,gate_out,gate_seconds"
+    assert (first.endswith(":00:00+00:00,30.0,15.0,3.0,0.0,1.1"), gap.endswith("+00:00,,,,,")) == (
         True,
         True,
     )
+
+
+def test_a_row_says_for_how_long_its_line_was_followed(history):
+    for half in range(20):  # before the line was drawn
+        history.add("hall", HOUR + half / 2, Reading(result_of(np.array([5]))))
+    for half in range(20, 130):
+        add(history, HOUR + half / 2, 5, entered=1 if half < 60 else None)
+    history.flush()
+    period = Period(history, "hall", HOUR, HOUR + 120, 9)
+    columns = dict(period.columns())
+    assert (columns["gate_in"], columns["gate_seconds"]) == ([40, None], [20, 0])
+    assert "70 of 130 frames came too long" in period.report(UTC)
 
 
 def test_old_rows_are_thinned_and_totals_and_alerts_outlast_a_restart(history, tmp_path):
@@ -58,7 +74,7 @@ def test_old_rows_are_thinned_and_totals_and_alerts_outlast_a_restart(history, t
     history.announce("hall", Event("start", 1, None, 3, "people", 0, HOUR - 5, HOUR - 9, 5, 5))
     history.flush()
     assert [
-        len(history.samples("hall", 0, HOUR + 1, seconds)) // 4 for seconds in (1, 60, 3600)
+        len(list(history.samples("hall", 0, HOUR + 1, seconds))) // 5 for seconds in (1, 60, 3600)
     ] == [1, 2, 3]
     with closing(History(tmp_path / "history.sqlite")) as reopened:
         assert reopened.totals("hall", "gate") == (6, 0)
@@ -74,7 +90,7 @@ def test_what_cannot_be_written_is_kept_for_later(history, tmp_path):
         history.flush()
     assert "locked" in history.problem
     history.flush()
-    assert (history.problem, history.samples("hall", HOUR, HOUR + 1, 1)[0].total) == (None, 7)
+    assert (history.problem, next(history.samples("hall", HOUR, HOUR + 1, 1)).total) == (None, 7)
 
 
 def test_a_newer_or_damaged_history_is_left_alone(tmp_path):

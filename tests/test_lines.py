@@ -2,6 +2,8 @@ import cv2
 import numpy as np
 import pytest
 from footage import encode
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from scenes import camera, result_with, scene, walk
 
 from mopn.arrays import pixel_places
@@ -80,6 +82,7 @@ def test_a_gap_gives_no_number_and_the_totals_go_on_after_it(tmp_path):
     frames = [result_with([(x, 200)], n, time) for n, (time, x) in enumerate(places)]
     readings = list(scene(tmp_path, line=[GATE]).read(frames))
     assert [each.lines["gate"] for each in readings[-3:]] == [(1, 0), None, (1, 0)]
+    assert [each.crossed for each in readings[-2:]] == [{}, {"gate": (0, 0)}]
 
 
 def test_uneven_steps_at_three_frames_a_second_lose_nobody(tmp_path):
@@ -123,3 +126,18 @@ def test_the_default_model_counts_nothing_for_a_swaying_crowd(counter, plaza, tm
     ]
     *_, last = scene(tmp_path, line=lines).read(counter.stream(video))
     assert list(last.lines.values()) == [(0, 0)] * 10
+
+
+@settings(max_examples=12)
+@given(st.floats(0, 2 * np.pi), st.floats(-60, 60), st.booleans())
+def test_a_line_at_any_angle_counts_a_walker_once_and_in_one_frame(
+    tmp_path_factory, angle, offset, is_reversed
+):
+    along, inward = np.array([[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]])
+    middle = np.array([320, 240])
+    ends = (middle + np.outer([1, -1] if is_reversed else [-1, 1], 100 * along)).tolist()
+    line = {"name": "gate", "points": ends, "inside": (middle + 50 * inward).tolist()}
+    results = walk(lambda t: [middle + offset * along + 50 * (t - 1) * inward], 2, rate=5)
+    readings = list(scene(tmp_path_factory.mktemp("s"), line=[line]).read(results))
+    assert readings[-1].lines["gate"] == (1, 0)
+    assert [each.crossed["gate"] for each in readings if any(each.crossed["gate"])] == [(1, 0)]

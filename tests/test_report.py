@@ -76,7 +76,7 @@ def test_a_days_report_is_small_and_keeps_a_one_frame_peak(page, plaza, tmp_path
     report = Report(tmp_path / "r.html", "day", (first, usual), None)
     for index in range(43_200):
         result = result_of(9 * density) if index == 25_000 else usual.result
-        reading = replace(usual, result=result, lines={"gate": Crossings(index // 100, 0)})
+        reading = replace(usual, result=result, crossed={"gate": Crossings(index % 2, 0)})
         report.write(replace(first, index=index, time=2.0 * index), reading)
     report.close()
     assert (tmp_path / "r.html").stat().st_size < 7e6
@@ -85,6 +85,7 @@ def test_a_days_report_is_small_and_keeps_a_one_frame_peak(page, plaza, tmp_path
     assert (len(highs), max(highs)) == (1440, 108)
     assert "13:53:20.0, frame 25000" in page.inner_text("#peaks")
     assert page.locator("#intervals tbody tr").count() == 1 + 48
+    assert page.inner_text("#intervals tbody tr").split() == ["All", "21600", "0"]
 
 
 def test_a_report_of_images_needs_no_scene_and_says_if_it_is_incomplete(cli, plaza, page, tmp_path):

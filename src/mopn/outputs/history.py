@@ -11,7 +11,7 @@ from threading import Lock
 from typing import Any, NamedTuple
 
 from mopn.errors import MopnError
-from mopn.scene.readings import Crossings, Event, Reading
+from mopn.scene.readings import GAP_SECONDS, Crossings, Event, Reading
 
 SCHEMA_VERSION = 1
 DAY = 86_400
@@ -20,7 +20,8 @@ PRUNE_EVERY = 600
 MOST_PENDING = 50_000  # rows that wait in memory while the disk fails
 SCHEMA = f"""
 BEGIN;
--- kind is count, zone, in or out. For in and out, total is the crossings in that time.
+-- kind is count or zone; or for a line in or out, whose total is the crossings in that time,
+-- or followed, whose total is the seconds in which a crossing would have been counted.
 CREATE TABLE samples (
     camera TEXT, seconds INTEGER, time INTEGER, kind TEXT, name TEXT,
     frames INTEGER, total REAL, low REAL, high REAL,
@@ -82,6 +83,7 @@ class History:
         self._path, self._lock = path, Lock()
         self._samples: dict[_Key, _Values] = {}
         self._changes: list[tuple[str, tuple[Any, ...]]] = []
+        self._added: dict[str, float] = {}  # the moment of each camera's last frame
         self._pruned, self.flushed = 0.0, time.monotonic()
         self.problem: str | None = None
         try:
@@ -112,14 +114,14 @@ class History:
     def totals(self, camera: str, line: str) -> Crossings:
         return Crossings(self._totals[camera, "in", line], self._totals[camera, "out", line])
 
-    def add(
-        self, camera: str, moment: float, reading: Reading, crossed: dict[str, Crossings]
-    ) -> None:
-        """`crossed` holds the crossings since the frame before."""
+    def add(self, camera: str, moment: float, reading: Reading) -> None:
+        step, self._added[camera] = moment - self._added.get(camera, moment), moment
+        step = min(max(step, 0), GAP_SECONDS)  # the clock may have been set
         values = {("count", ""): reading.result.count}
         values |= {("zone", name): zone.count for name, zone in reading.zones.items()}
+        values |= {("followed", name): step * (name in reading.crossed) for name in reading.lines}
         with self._lock:
-            for name, (entered, left) in crossed.items():
+            for name, (entered, left) in reading.crossed.items():
                 values |= {("in", name): entered, ("out", name): left}
                 self._totals.update({(camera, "in", name): entered, (camera, "out", name): left})
             for (kind, name), value in values.items():
@@ -188,14 +190,14 @@ class History:
         with closing(sqlite3.connect(self._path)) as database:
             yield database
 
-    def samples(self, camera: str, start: float, end: float, seconds: int) -> list[Sample]:
+    def samples(self, camera: str, start: float, end: float, seconds: int) -> Iterator[Sample]:
         with self._reading() as database:
             rows = database.execute(
                 "SELECT time, kind, name, frames, total, low, high FROM samples "
                 "WHERE seconds = ? AND camera = ? AND time > ? AND time < ? ORDER BY time",
                 (seconds, camera, start - seconds, end),
             )
-            return list(map(Sample._make, rows))
+            yield from map(Sample._make, rows)
 
     def alerts(
         self, camera: str | None, start: float, end: float, most: int

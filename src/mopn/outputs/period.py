@@ -3,16 +3,20 @@
 import csv
 import io
 import math
+from collections import defaultdict
 from datetime import datetime, timezone
 
 import numpy as np
 
+from mopn.arrays import Map
 from mopn.outputs.counts_csv import as_text
 from mopn.outputs.history import History, resolution_for
 from mopn.outputs.report.figures import MOST_ALERTS, Figures
 from mopn.outputs.report.page import render
 from mopn.outputs.report.timeline import Span
 from mopn.scene.readings import Event
+
+UNMEASURED = (0, 0, np.nan, np.nan)  # frames, total, low and high
 
 
 class Period:
@@ -21,23 +25,25 @@ class Period:
     def __init__(self, history: History, camera: str, start: float, end: float, most_rows: int):
         self._history, self._camera, self._start, self._end = history, camera, start, end
         self.seconds = resolution_for(start, end, most_rows)
-        samples = history.samples(camera, start, end, self.seconds)
         self.times = np.arange(
             int(start // self.seconds) * self.seconds, math.ceil(end), self.seconds
         )
-        self.zones = list(dict.fromkeys(each.name for each in samples if each.kind == "zone"))
-        self.lines = list(dict.fromkeys(each.name for each in samples if each.kind == "in"))
+        first, shape = int(self.times[0]), (len(self.times), 4)
+        tables: dict[tuple[str, str], Map] = defaultdict(lambda: np.full(shape, UNMEASURED))
+        for moment, kind, name, *values in history.samples(camera, start, end, self.seconds):
+            tables[kind, name][(moment - first) // self.seconds] = values
+        self.zones = [name for kind, name in tables if kind == "zone"]
+        self.lines = [name for kind, name in tables if kind == "followed"]
         series = [("count", ""), *(("zone", name) for name in self.zones)]
         self._counted = len(series)
         series += [(way, name) for name in self.lines for way in ("in", "out")]
-        columns = {each: number for number, each in enumerate(series)}
-        table = np.full((len(self.times), len(series), 4), (0, 0, np.nan, np.nan))
-        for moment, kind, name, *values in samples:
-            table[(moment - self.times[0]) // self.seconds, columns[kind, name]] = values
+        self._flows = np.s_[self._counted : len(series)]
+        series += [("followed", name) for name in self.lines]
+        table = np.stack([tables[each] for each in series], axis=1)
         self._frames, self._total, self._low, self._high = table.transpose(2, 0, 1)
 
     def columns(self) -> list[tuple[str, list[float | None]]]:
-        """Mean people, and the crossings in each slot."""
+        """In each slot: mean people, crossings, and for how long each line was followed."""
         with np.errstate(invalid="ignore"):
             values = self._total / np.where(
                 np.arange(self._total.shape[1]) < self._counted, self._frames, self._frames > 0
@@ -46,6 +52,7 @@ class Period:
             "count",
             *self.zones,
             *(f"{name}_{way}" for name in self.lines for way in ("in", "out")),
+            *(f"{name}_seconds" for name in self.lines),
         ]
         return [
             (name, [None if np.isnan(value) else value for value in column.round(3).tolist()])
@@ -71,13 +78,11 @@ class Period:
         for row, moment in enumerate((self.times - origin).tolist()):
             parts = (self._frames, self._total, self._low, self._high)
             figures.counts.merge(moment, Span(*(part[row, counted] for part in parts)))
-            if self._frames[row, self._counted :].any():
-                figures.flows.add(
-                    moment, self._total[row, self._counted :].reshape(-1, 2).astype(int)
-                )
+            if self._frames[row, self._flows].any():
+                figures.flows.add(moment, self._total[row, self._flows].reshape(-1, 2).astype(int))
         if self.lines:
-            followed, frames = self._frames[:, self._counted :].max(axis=1), self._frames[:, 0]
-            figures.unfollowed = int((frames - followed).sum())
+            drawn, followed = self._frames[:, self._flows.stop :], self._frames[:, self._flows]
+            figures.unfollowed = int((drawn - followed[:, ::2]).max(axis=1).sum())
         figures.frames, figures.end = int(self._frames[:, 0].sum()), self._end - origin
         for row in reversed(
             self._history.alerts(self._camera, self._start, self._end, MOST_ALERTS)

@@ -10,6 +10,7 @@ from mopn.arrays import Map
 from mopn.counting.result import Result
 
 MAX_STEP_SECONDS = 0.35  # any longer, and people in a crowd are taken for their neighbours
+GAP_SECONDS = 1.0  # one step that is longer loses everybody
 
 
 @dataclass(frozen=True)
@@ -67,3 +68,5 @@ class Reading:
     """The alerts that started or ended at this frame."""
     movement: Map = field(default_factory=lambda: np.empty((0, 4)), repr=False)
     """For each walker who is being followed: x, y, and the velocity, in the scene's pixels."""
+    crossed: Mapping[str, Crossings] = field(default_factory=dict)
+    """What this frame added to each total that is not None."""

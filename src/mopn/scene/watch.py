@@ -12,12 +12,18 @@ from mopn.scene.alerts import Alarm
 from mopn.scene.floor import in_front, project
 from mopn.scene.layout import Layout
 from mopn.scene.lines import Tally
-from mopn.scene.readings import MAX_STEP_SECONDS, Crossings, Event, Reading, ZoneReading
+from mopn.scene.readings import (
+    GAP_SECONDS,
+    MAX_STEP_SECONDS,
+    Crossings,
+    Event,
+    Reading,
+    ZoneReading,
+)
 from mopn.scene.regions import coverage
 from mopn.scene.walkers import NOBODY, step
 
 SETTLED_SECONDS = 0.25  # of following, before a walker's velocity means anything
-GAP_SECONDS = 1.0  # one step that is longer loses everybody
 SOMEBODY = 0.5
 MOMENT = 0.1  # seconds, over which a velocity is brought down to the floor
 
@@ -41,9 +47,11 @@ class Watch:
         if layout.file.ignore:
             density = result.density * self._watched
             result = replace(result, density=density, count=float(density.sum(dtype=float)))
+        before = self._tally.totals.copy()
         followed = self._follow(result)
-        totals = [Crossings(*row) if followed else None for row in self._tally.totals.tolist()]
-        lines = {line.name: total for line, total in zip(layout.file.line, totals, strict=True)}
+        totals = self._by_line(self._tally.totals)
+        lines = {name: total if followed else None for name, total in totals.items()}
+        crossed = self._by_line(self._tally.totals - before) if followed else {}
         movement, people = self._movement(result)
         zones = self._zones(result, movement, people)
         events: list[Event] = []
@@ -53,11 +61,15 @@ class Watch:
                 value /= layout.areas[alert.zone]
             events += filter(None, [alarm.advance(result, value)])
         alerts = [alarm.start for alarm in self._alarms if alarm.start]
-        return Reading(result, zones, lines, alerts, events, movement)
+        return Reading(result, zones, lines, alerts, events, movement, crossed)
 
     def finish(self) -> list[Event]:
         """The ends of the alerts that are still on."""
         return list(filter(None, (alarm.cut_short() for alarm in self._alarms)))
+
+    def _by_line(self, table: Map) -> dict[str, Crossings]:
+        rows = zip(self._layout.file.line, table.tolist(), strict=True)
+        return {line.name: Crossings(*row) for line, row in rows}
 
     def _check(self, result: Result) -> None:
         layout = self._layout

@@ -10,12 +10,13 @@ from pathlib import Path
 from threading import Thread
 from typing import Literal, NamedTuple
 
+from mopn.counting.choices import Choices
 from mopn.counting.pipeline import count_frames
 from mopn.counting.result import Result
 from mopn.errors import MopnError
 from mopn.outputs.history import History
 from mopn.outputs.scene_drawing import SceneDrawing
-from mopn.scene.readings import MAX_STEP_SECONDS, Crossings, Event, Reading
+from mopn.scene.readings import MAX_STEP_SECONDS, Event, Reading
 from mopn.scene.watch import Watch
 from mopn.server.labelling import Labelling
 from mopn.server.models import Models
@@ -65,8 +66,9 @@ class Camera:
         self._source.unattended, self._source.on_change = True, self._changed
         self.scenes = SceneStore(home / entry.scene if entry.scene else folder / "scene.toml")
         self.labelling = Labelling(folder / "labels")
+        model = entry.model and home / entry.model
         self.models = Models(
-            folder / "models", entry.model and home / entry.model, entry.megapixels
+            folder / "models", Choices(model, entry.megapixels, entry.every_frame, entry.device)
         )
         self.outage: str | None = None  # its cause
         self.scene_problem: str | None = None
@@ -76,7 +78,6 @@ class Camera:
         self._scene_checked = 0.0
         self._scene_version = self._file_problem = ""
         self._drawing: SceneDrawing | None = None
-        self._totals: dict[str, Crossings] = {}  # the watch's own, at the frame before
         self._check_scene()
         self._complain(self._file_problem)
         self._thread = Thread(target=self._run, name="mopn-camera", daemon=True)
@@ -144,7 +145,7 @@ class Camera:
         self._end_alerts()
         self._watch = Watch(layout) if layout else None
         self._drawing = SceneDrawing(layout) if layout else None
-        self._totals, self._file_problem = {}, ""
+        self._file_problem = ""
 
     def _complain(self, problem: str) -> None:
         if problem and problem != self.scene_problem:
@@ -167,14 +168,8 @@ class Camera:
 
     def _record(self, frame: Frame, result: Result) -> None:
         reading, now = self._read(result), time.time()
-        self._epoch, crossed = now - (result.time or 0), {}
-        for name, totals in reading.lines.items():
-            if totals:
-                before, self._totals[name] = self._totals.get(name, Crossings(0, 0)), totals
-                crossed[name] = Crossings(
-                    totals.entered - before.entered, totals.left - before.left
-                )
-        self._history.add(self.name, now, reading, crossed)
+        self._epoch = now - (result.time or 0)
+        self._history.add(self.name, now, reading)
         lines = {
             name: each and self._history.totals(self.name, name)
             for name, each in reading.lines.items()

@@ -47,7 +47,6 @@ class Report:
         self._path, self._title, self._scene = path, title, scene
         self._first, reading = first
         self._figures = Figures(list(reading.zones), list(reading.lines))
-        self._totals = np.zeros((len(reading.lines), 2), int)
         self._heat = np.zeros(reading.result.density.shape)
         self._peaks: list[Peak] = []
         self._zone_peaks: dict[str, Peak] = {}
@@ -63,8 +62,7 @@ class Report:
         if None in reading.lines.values():
             figures.unfollowed += 1
         elif reading.lines:
-            before, self._totals = self._totals, np.array(list(reading.lines.values()))
-            figures.flows.add(moment, self._totals - before)
+            figures.flows.add(moment, np.array(list(reading.crossed.values())))
         density = result.density
         if density.shape != self._heat.shape:
             resized = cv2.resize(density, size_of(self._heat), interpolation=cv2.INTER_AREA)
