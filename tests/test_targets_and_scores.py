@@ -27,6 +27,15 @@ def test_a_bell_has_its_heads_place_and_the_blur_asked_for(stride):
     assert np.sqrt(((x - 70.3) ** 2 * target).sum()) == pytest.approx(5, abs=0.02)
 
 
+@given(heads_in_and_around, st.sampled_from([1, 4, 8]), st.floats(0.5, 60))
+def test_a_target_is_the_sum_of_its_heads_and_mirrors_with_them(heads, stride, sigma):
+    def target(points):
+        return density_target(points, (96, 64), stride, sigma)
+
+    assert target(heads[::2]) + target(heads[1::2]) == pytest.approx(target(heads), abs=1e-4)
+    assert target(heads * (-1, 1) + (96, 0))[:, ::-1] == pytest.approx(target(heads), abs=1e-3)
+
+
 def test_adaptive_blur_follows_the_three_nearest_neighbours():
     heads = as_points([(0, 0), (10, 0), (0, 20), (-30, 0), (500, 500)])
     assert adaptive_sigmas(heads)[0] == pytest.approx(0.3 * 20)

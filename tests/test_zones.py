@@ -5,6 +5,7 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 from scenes import SIZE, box, camera, result_of, result_with, scene, walk
 
+from mopn.scene.floor import project
 from mopn.scene.regions import coverage
 
 METRES = [[-3, 8], [3, 8], [3, 16], [-3, 16]]
@@ -61,6 +62,18 @@ def test_heads_are_brought_down_to_the_floor(tmp_path, view):
     (reading,) = loaded.read([result_with(seen(inside + outside, up=1.6))])
     assert loaded.layout.floor.camera_height == pytest.approx(view[0], rel=0.02)
     assert reading.zones["a"].per_m2 == pytest.approx(3 / 12, rel=0.03)
+
+
+@given(st.floats(4, 30), st.floats(20, 60), st.floats(500, 1100), st.floats(0, 2 * np.pi))
+def test_any_camera_is_found_from_its_floor(tmp_path_factory, height, pitch, focal, turn):
+    seen, middle = camera(height, pitch, focal), (0, height / np.tan(np.radians(pitch)))
+    corners = np.array(box(-1, -1, 1, 1)) * height / 6
+    surveyed = corners @ [[np.cos(turn), np.sin(turn)], [-np.sin(turn), np.cos(turn)]]
+    floor = {"image": seen(corners + middle), "metres": surveyed.tolist()}
+    found = scene(tmp_path_factory.mktemp("s"), floor=floor).layout.floor
+    assert found.camera_height == pytest.approx(height, rel=0.05)
+    heads = project(found.feet_to_heads, np.array(floor["image"]))
+    assert heads == pytest.approx(np.array(seen(corners + middle, up=1.6)), abs=5)
 
 
 def test_an_ignored_region_is_no_part_of_a_zones_area(tmp_path):
