@@ -6,7 +6,19 @@ import sys
 
 from cyclopts import App, CycloptsError, Parameter
 
-from mopn.cli import ablate, adapt, count, demo, evaluate, info, preview, serve, suggest, train
+from mopn.cli import (
+    ablate,
+    adapt,
+    batch,
+    count,
+    demo,
+    evaluate,
+    info,
+    preview,
+    serve,
+    suggest,
+    train,
+)
 from mopn.cli.terminal import say
 from mopn.errors import MopnError, UsageError
 
@@ -28,6 +40,7 @@ app = App(
 )
 for command in (
     count.count,
+    batch.batch,
     serve.serve,
     preview.preview,
     demo.demo,

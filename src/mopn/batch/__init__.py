@@ -1,0 +1,1 @@
+"""Counting a tree of videos, on this machine or on a Ray cluster."""

@@ -1,0 +1,78 @@
+"""Remembering what an output folder holds, and what each CSV was made from."""
+
+import hashlib
+import json
+import os
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+from mopn.batch.summary import Row
+from mopn.batch.tree import Video
+from mopn.errors import MopnError
+
+LEDGER = ".mopn-batch.sqlite"
+
+
+class _Entry(NamedTuple):
+    stamp: str | None
+    fingerprint: str
+    digest: str | None  # of the CSV, which a killed run may have replaced after this was written
+    row: Row
+
+
+def _digest(path: Path) -> str | None:
+    if not path.is_file():
+        return None
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+class Ledger:
+    def __init__(self, database: sqlite3.Connection, folder: Path, fingerprint: str):
+        self._database, self._folder, self._fingerprint = database, folder, fingerprint
+        self._earlier: dict[str, _Entry] = {}
+        for (text,) in database.execute("SELECT entry FROM finished"):
+            stamp, fingerprint, digest, row = json.loads(text)
+            entry = _Entry(stamp, fingerprint, digest, Row(*row))
+            self._earlier[entry.row.video] = entry
+
+    @property
+    def earlier_names(self) -> dict[str, str]:
+        return {video: entry.row.csv for video, entry in self._earlier.items()}
+
+    def finished(self, video: Video) -> Row | None:
+        """The row from an earlier run, if counting again would give the same CSV."""
+        entry = self._earlier.get(video.name)
+        if not (entry and video.stamp):
+            return None
+        same_inputs = (entry.stamp, entry.fingerprint) == (video.stamp, self._fingerprint)
+        intact = same_inputs and entry.digest == _digest(self._folder / entry.row.csv)
+        return entry.row if intact else None
+
+    def record(self, video: Video, row: Row) -> None:
+        entry = _Entry(video.stamp, self._fingerprint, _digest(self._folder / row.csv), row)
+        self._database.execute(
+            "REPLACE INTO finished VALUES (?, ?)", (os.fsencode(video.name), json.dumps(entry))
+        )
+
+
+@contextmanager
+def open_ledger(folder: Path, fingerprint: str) -> Iterator[Ledger]:
+    """It stays locked, so that two runs cannot write to one folder."""
+    path = folder / LEDGER
+    try:
+        with closing(sqlite3.connect(path, timeout=0, isolation_level=None)) as database:
+            database.executescript(
+                "PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE;"
+                "CREATE TABLE IF NOT EXISTS finished (video BLOB PRIMARY KEY, entry TEXT); COMMIT"
+            )
+            yield Ledger(database, folder, fingerprint)
+    except sqlite3.OperationalError as error:
+        if error.sqlite_errorcode == sqlite3.SQLITE_BUSY:
+            raise MopnError(f"cannot write to {folder}: another run is using it") from error
+        raise MopnError(f"cannot write {path}: {error}") from error
+    except sqlite3.DatabaseError as error:
+        raise MopnError(f"{path} is damaged: delete it, to count everything afresh") from error

@@ -1,0 +1,232 @@
+"""What `mopn batch` writes, skips and refuses."""
+
+import csv
+import os
+import shutil
+from dataclasses import replace
+from functools import partial
+
+import pytest
+from footage import encode, texture
+from scenes import box, scene
+
+from mopn.batch import job, local
+from mopn.batch.ledger import LEDGER, open_ledger
+from mopn.batch.names import csv_names
+from mopn.batch.summary import figures_of
+from mopn.model.file import ModelFile
+
+SMALL = ("--megapixels", 0.02)
+
+
+def video(path, seed=0, frames=4):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    return encode(path, [texture(seed, (160, 120))] * frames)
+
+
+def summary(folder):
+    with (folder / "summary.csv").open(newline="", encoding="utf-8") as file:
+        return {row["video"]: row for row in csv.DictReader(file)}
+
+
+def statuses(folder):
+    return {name: row["status"] for name, row in summary(folder).items()}
+
+
+@pytest.fixture
+def batch(cli, tmp_path, monkeypatch):
+    """From `in` to `out`. Threads stand in for processes, which take a second each to start."""
+    monkeypatch.setattr(local, "in_processes", local.in_threads)
+    return partial(cli, "batch", tmp_path / "in", "-o", tmp_path / "out")
+
+
+def test_each_video_gets_the_csv_that_count_gives(cli, clip, tmp_path):
+    top, out = tmp_path / "in", tmp_path / "in" / "counts"
+    names = ["a/x.mp4", "b/x.mp4", "X.mp4", "x.avi", "x.mp4"]
+    for frames, name in enumerate(names[1:], 1):
+        video(top / name, frames, 2 * frames)
+    (top / "a").mkdir()
+    shutil.copy(clip, top / "a/x.mp4")
+    gate = {"name": "gate", "points": [[320, 0], [320, 480]], "inside": [600, 200]}
+    scene(tmp_path, zone=[{"name": "left", "polygon": box(0, 0, 320, 480)}], line=[gate])
+    options = ("--scene", tmp_path / "scene.toml", "--fps", 5, "--megapixels", 0.1)
+
+    assert cli("batch", top, "-o", out, *options).status == 0
+
+    rows = summary(out)
+    assert sorted(rows) == sorted(names)
+    assert len({row["csv"].lower() for row in rows.values()}) == len(names)
+    assert rows["a/x.mp4"]["csv"] == "a/x.mp4.csv"
+    for name, row in rows.items():
+        alone = cli("count", top / name, *options)
+        assert (out / row["csv"]).read_text() == alone.out
+        assert (row["frames"], row["gate_in"]) == (str(len(alone.rows)), alone.rows[-1]["gate_in"])
+    assert float(rows["a/x.mp4"]["mean"]) > 5
+
+
+def test_figures_keep_the_first_peak_and_the_last_total_that_is_known():
+    counts = b"frame,time,count,g_in\n0,0.0,9.0,1\n1,0.1,10.0,2\n2,0.2,10.0,3\n3,0.9,3.0,\n"
+    assert figures_of(counts, ["g_in"]) == {
+        "frames": "4",
+        "last_time": "0.9",
+        "mean": "8.000",
+        "peak": "10.0",
+        "peak_time": "0.1",
+        "g_in": "3",
+    }
+
+
+def test_a_second_run_counts_only_what_changed(batch, tmp_path, monkeypatch):
+    one, _ = video(tmp_path / "in/1.mp4"), video(tmp_path / "in/2.mp4")
+
+    def counted(*options):
+        outcome = batch(*(options or SMALL))
+        assert (outcome.status, set(statuses(tmp_path / "out").values())) == (0, {"done"})
+        return sorted(line[0] for line in outcome.err.splitlines() if ": Counted" in line)
+
+    assert counted() == ["1", "2"]
+    table = summary(tmp_path / "out")
+    assert counted() == []
+    assert summary(tmp_path / "out") == table
+
+    os.utime(one, (5, 5))
+    assert counted() == ["1"]
+    one.write_bytes(one.read_bytes().replace(b"Lavf", b"Lavg"))
+    os.utime(one, (5, 5))
+    assert counted() == ["1"]
+    (tmp_path / "out/2.mp4.csv").unlink()
+    assert counted() == ["2"]
+    (tmp_path / "out/2.mp4.csv").write_text("frame,time,count\n")
+    assert counted() == ["2"]
+
+    one.unlink()
+    model = ModelFile.read()
+    model.write(tmp_path / "m.mopn")
+    scene(tmp_path)
+    options = ("--megapixels", 0.03)
+    for more in [(), ("--fps", 5), ("--scene", tmp_path / "scene.toml")]:
+        options += more
+        assert counted(*options) == ["2"]
+    scene(tmp_path, zone=[{"name": "left", "polygon": box(0, 0, 320, 480)}])
+    assert counted(*options) == ["2"]
+    options += ("--model", tmp_path / "m.mopn")
+    counted(*options)
+    model.at_size(1).write(tmp_path / "m.mopn")
+    assert counted(*options) == ["2"]
+    assert counted(*options) == []
+    monkeypatch.setattr(job, "Recipe", partial(job.Recipe, version="99"))
+    assert counted(*options) == ["2"]
+
+
+def test_bad_files_are_reported_and_the_rest_go_on(batch, cli, tmp_path):
+    top, out = tmp_path / "in", tmp_path / "out"
+    video(top / "good.mp4")
+    whole = encode(top / "cut.mkv", [texture(seed) for seed in range(30)]).read_bytes()
+    (top / "cut.mkv").write_bytes(whole[: len(whole) // 2])
+    (top / "noise.mp4").write_bytes(b"\x01" * 999)
+    (top / "gone.mp4").symlink_to("nowhere")
+    os.mkfifo(top / "pipe.mp4")
+    (top / "notes.txt").touch()
+    (top / "._good.mp4").touch()
+    (top / "loop").symlink_to(top)
+
+    for _ in range(2):
+        outcome = batch(*SMALL)
+        assert outcome.status == 1
+        assert statuses(out) == {"cut.mkv": "incomplete", "good.mp4": "done"} | dict.fromkeys(
+            ["gone.mp4", "noise.mp4", "pipe.mp4"], "failed"
+        )
+        for cause in ("is incomplete", "not a video", "No such file", "a pipe", "a video: 2,"):
+            assert cause in outcome.err
+    assert "Skipping 2 of 5" in outcome.err
+    assert "damaged" in summary(out)["noise.mp4"]["problem"]
+    assert {path.name for path in out.glob("*.*.csv")} == {"cut.mkv.csv", "good.mp4.csv"}
+    assert (out / "cut.mkv.csv").read_text() == cli("count", top / "cut.mkv", *SMALL).out
+
+
+def test_an_unforeseen_error_fails_only_its_video(batch, tmp_path, monkeypatch):
+    video(tmp_path / "in/1.mp4"), video(tmp_path / "in/2.mp4")
+    opening = job.open_source
+    monkeypatch.setattr(job, "open_source", lambda path: opening(path) if "2" in path.name else 0)
+    assert "1.mp4: AttributeError" in batch(*SMALL).err
+    assert statuses(tmp_path / "out") == {"1.mp4": "failed", "2.mp4": "done"}
+
+
+def test_a_folder_that_cannot_be_read_fails_the_run(batch, tmp_path, monkeypatch):
+    video(tmp_path / "in/1.mp4"), video(tmp_path / "in/shut/2.mp4")
+    scandir = os.scandir
+
+    def refusing(path):  # permissions do not stop root
+        if str(path).endswith("shut"):
+            raise PermissionError(13, "Permission denied", path)
+        return scandir(path)
+
+    monkeypatch.setattr(os, "scandir", refusing)
+    outcome = batch(*SMALL)
+    assert (outcome.status, statuses(tmp_path / "out")) == (1, {"1.mp4": "done"})
+    assert "shut: Permission denied" in outcome.err
+
+
+def test_awkward_names_are_counted_and_safe_in_a_spreadsheet(batch, tmp_path):
+    source = video(tmp_path / "in/=1+1.mp4")
+    for name in ["a\r=1.mp4", os.fsdecode(b"\xff.mp4"), "é" * 125 + ".mp4"]:
+        shutil.copy(source, source.with_name(name))
+    assert batch(*SMALL).status == 0
+    rows = summary(tmp_path / "out")
+    assert set(rows) == {"'=1+1.mp4", "a\r=1.mp4", "\\udcff.mp4", "é" * 125 + ".mp4"}
+    assert rows["'=1+1.mp4"]["csv"] == "'=1+1.mp4.csv"
+    assert "Skipping 4 of 4" in batch(*SMALL).err
+
+
+def test_a_name_stays_with_its_video_and_never_takes_a_folders():
+    earlier = csv_names(["x.mp4"], {})
+    names = csv_names(["X.mp4", "x.mp4", "y.mp4", "y.mp4.csv/z.mp4"], earlier)
+    assert names["x.mp4"] == "x.mp4.csv"
+    assert names["X.mp4"].startswith("X.mp4~")
+    assert names["y.mp4"].startswith("y.mp4~")
+
+
+@pytest.mark.parametrize("name", ["x.mp4.csv", "summary.csv", LEDGER])
+def test_an_input_is_never_overwritten(batch, tmp_path, name):
+    before = (source := video(tmp_path / "in/x.mp4")).read_bytes()
+    (tmp_path / "out").mkdir()
+    source.symlink_to(source.rename(tmp_path / "out" / name))
+    assert batch().refused("it is also an input", status=2)
+    assert source.read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    ("options", "cause", "status"),
+    [
+        (("--fps", 0), "frame rate", 2),
+        (("--megapixels", 99), "megapixels", 2),
+        (("--workers", 0), "--workers", 2),
+        (("--model", "absent.mopn"), "cannot read the model absent.mopn", 1),
+        (("--scene", "absent.toml"), "cannot read absent.toml", 1),
+    ],
+)
+def test_bad_options_are_refused_before_any_work(batch, tmp_path, options, cause, status):
+    video(tmp_path / "in/x.mp4")
+    assert batch(*options).refused(cause, status)
+    assert not (tmp_path / "out").exists()
+
+
+def test_unusable_folders_are_refused(batch, tmp_path):
+    out = tmp_path / "out"
+    assert batch().refused("cannot read the folder")
+    (tmp_path / "in").mkdir()
+    assert batch().refused("no videos")
+    video(tmp_path / "in/x.mp4")
+    out.touch()
+    assert batch().refused("it is not a folder")
+    out.unlink()
+    out.mkdir()
+    with open_ledger(out, ""):
+        assert batch().refused("another run is using it")
+    (out / LEDGER).write_text("not a database" * 99)
+    assert batch().refused("is damaged")
+
+
+def test_a_worker_of_another_version_refuses(tmp_path):
+    recipe = replace(job.Recipe(b"", None, {}), version="99")
+    assert "this machine has 99" in job.count_in_worker(tmp_path, recipe, 1).problem
