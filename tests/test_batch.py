@@ -14,6 +14,7 @@ from mopn.batch import job, local
 from mopn.batch.ledger import LEDGER, open_ledger
 from mopn.batch.names import csv_names
 from mopn.batch.summary import figures_of
+from mopn.cli.counting import CountingOptions
 from mopn.model.file import ModelFile
 
 SMALL = ("--megapixels", 0.02)
@@ -201,6 +202,7 @@ def test_an_input_is_never_overwritten(batch, tmp_path, name):
         (("--fps", 0), "frame rate", 2),
         (("--megapixels", 99), "megapixels", 2),
         (("--workers", 0), "--workers", 2),
+        (("--ray", "no-port", "--device", "cuda"), "--device", 2),
         (("--model", "absent.mopn"), "cannot read the model absent.mopn", 1),
         (("--scene", "absent.toml"), "cannot read absent.toml", 1),
     ],
@@ -225,6 +227,19 @@ def test_unusable_folders_are_refused(batch, tmp_path):
         assert batch().refused("another run is using it")
     (out / LEDGER).write_text("not a database" * 99)
     assert batch().refused("is damaged")
+
+
+def test_videos_for_a_gpu_share_one_engine(cli, tmp_path, monkeypatch):
+    video(tmp_path / "in/1.mp4"), video(tmp_path / "in/2.mp4")
+    devices, engine = [], CountingOptions.engine
+
+    def on_the_cpu(options, threads):
+        devices.append(options.device)
+        return engine(replace(options, device="cpu"), threads)
+
+    monkeypatch.setattr(CountingOptions, "engine", on_the_cpu)
+    outcome = cli("batch", tmp_path / "in", "-o", tmp_path / "out", "--device", "cuda", *SMALL)
+    assert (outcome.status, devices) == (0, ["cuda"])
 
 
 def test_a_worker_of_another_version_refuses(tmp_path):

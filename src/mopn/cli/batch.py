@@ -37,15 +37,17 @@ def _recipe(options: CountingOptions, fps: float | None) -> "Recipe":
     return Recipe(model, partial(_engine, pathless), asdict(pathless), options.layout(), fps)
 
 
-def _workers(ray: str | None, at_once: int | None) -> "Workers":
+def _workers(ray: str | None, at_once: int | None, device: str) -> "Workers":
     if at_once is not None and at_once < 1:
         raise UsageError(f"--workers must be 1 or more, not {at_once}")
     if ray is None:
-        from mopn.batch.local import in_processes
+        from mopn.batch.local import in_processes, in_threads
 
-        return partial(in_processes, at_once=at_once)
+        return partial(in_processes if device == "cpu" else in_threads, at_once=at_once)
     if at_once:
         raise UsageError("--workers does not apply with --ray: each node's --num-cpus decides")
+    if device != "cpu":
+        raise UsageError(f"--device {device} does not apply with --ray: nodes count on their CPUs")
     from mopn.batch.cluster import on_ray
 
     return partial(on_ray, address=ray)
@@ -100,7 +102,8 @@ def batch(
     from mopn.batch.driver import SUMMARY, open_batch
     from mopn.batch.tree import Tree
 
-    options, start = options or CountingOptions(), _workers(ray, workers)
+    options = options or CountingOptions()
+    start = _workers(ray, workers, options.device)
     recipe, tree = _recipe(options, fps), Tree.under(folder)
     with open_batch(tree.videos, output, recipe, options.inputs()) as work:
         _say_start(tree, work)
