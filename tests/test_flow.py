@@ -9,7 +9,7 @@ from torchvision.models.optical_flow import raft_small
 from mopn import MopnError
 from mopn.model.flow import DisFlow, FlowPyramid
 from mopn.model.preprocessing import Preprocessing, Sizing
-from mopn.training.fusion import warp
+from mopn.network.fusion import warp
 from mopn.training.raft import RaftFlow
 from mopn.video.frame import Frame
 

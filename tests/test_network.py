@@ -7,11 +7,11 @@ from mopn.counting.pipeline import count_frames
 from mopn.model.engine import OpenVinoEngine
 from mopn.model.file import ModelFile
 from mopn.model.preprocessing import Preprocessing, Sizing
-from mopn.training.architectures import FAST, PAPER
-from mopn.training.export import export, export_graphs, restore
-from mopn.training.fusion import GatedFusion
-from mopn.training.network import MOPN
-from mopn.training.torch_engine import TorchEngine
+from mopn.network.architectures import FAST, PAPER
+from mopn.network.engine import TorchEngine
+from mopn.network.fusion import GatedFusion
+from mopn.network.mopn import MOPN, restore
+from mopn.training.export import export, export_graphs
 from mopn.video.frame import Frame
 
 

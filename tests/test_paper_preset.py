@@ -7,12 +7,12 @@ import torch
 
 from mopn.labels import datasets
 from mopn.model.preprocessing import Sizing
+from mopn.network.mopn import MOPN
 from mopn.training import losses
 from mopn.training.checkpoint import Checkpoint
 from mopn.training.data.material import Material
 from mopn.training.data.store import FrameStore
 from mopn.training.hardware import start_accelerator
-from mopn.training.network import MOPN
 from mopn.training.objective import Objective
 from mopn.training.plan import Plan
 from mopn.training.presets import PRESETS

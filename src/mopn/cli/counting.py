@@ -2,14 +2,14 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from cyclopts import Parameter
 
 from mopn.cli.terminal import say
 
 if TYPE_CHECKING:
-    from mopn.model.engine import OpenVinoEngine
+    from mopn.counting.engine import Engine
     from mopn.outputs.scene_drawing import SceneDrawing
     from mopn.scene.layout import Layout
 
@@ -23,17 +23,20 @@ class CountingOptions:
     """A TOML file of zones, lines, a floor and alerts."""
     megapixels: float | None = None
     """Count at this size, instead of the one that is found to suit the scene."""
+    every_frame: bool = False
+    """Run the network on every frame of a video, not only on key frames. It is slower."""
+    device: Literal["cpu", "cuda"] = "cpu"
+    """cuda counts on a GPU, through torch."""
 
     def inputs(self) -> list[Path]:
         from mopn.model.file import DEFAULT_MODEL
 
         return [self.model or DEFAULT_MODEL, *filter(None, [self.scene])]
 
-    def engine(self, threads: int | None = None) -> "OpenVinoEngine":
-        from mopn.model.engine import OpenVinoEngine
-        from mopn.model.file import ModelFile
+    def engine(self, threads: int | None = None) -> "Engine":
+        from mopn.counting.choices import Choices
 
-        return OpenVinoEngine(ModelFile.read(self.model).at_size(self.megapixels), threads)
+        return Choices(self.model, self.megapixels, self.every_frame, self.device).engine(threads)
 
     def layout(self) -> "Layout | None":
         if self.scene is None:

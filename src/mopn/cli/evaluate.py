@@ -33,6 +33,7 @@ def evaluate(
     model: Path | None = None,
     as_json: Annotated[bool, Parameter(name="--json")] = False,
     plot: Path | None = None,
+    every_frame: bool = False,
 ) -> None:
     """Score a model on a data set's test frames, counting them as `count` would.
 
@@ -46,11 +47,13 @@ def evaluate(
         Print JSON instead of a table.
     plot
         Also draw predicted against true counts, as .png, .svg or .pdf.
+    every_frame
+        Run the network on every frame of a video, not only on key frames.
     """
+    from mopn.counting.choices import Choices
     from mopn.labels.clips import frame_count, frames_seen
     from mopn.labels.scores import Scores
     from mopn.labels.scoring import compare
-    from mopn.model.engine import OpenVinoEngine
     from mopn.model.file import DEFAULT_MODEL, ModelFile
 
     dataset, loaded = data.load(folder), ModelFile.read(model)
@@ -64,7 +67,8 @@ def evaluate(
     if seen := frames_seen(loaded.card, dataset.test):
         say(f"Warning: the model trained on {seen} of these {total} frames: scores flatter it.")
     with progress_bar() as bar:
-        compared = compare(OpenVinoEngine(loaded), dataset.test, dataset, data.flow_method())
+        engine = Choices(model, every_frame=every_frame).engine()
+        compared = compare(engine, dataset.test, dataset, data.flow_method())
         comparisons = list(bar.track(compared, total, description="Scoring"))
     scores = asdict(Scores.of(comparisons))
     if as_json:

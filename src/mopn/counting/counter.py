@@ -2,16 +2,16 @@
 
 import os
 from collections.abc import Iterator
+from typing import Literal
 
 import numpy as np
 from PIL import Image
 
 from mopn.arrays import Picture
+from mopn.counting.choices import Choices
 from mopn.counting.pipeline import count_frames
 from mopn.counting.result import Result
 from mopn.errors import UsageError
-from mopn.model.engine import OpenVinoEngine
-from mopn.model.file import ModelFile
 from mopn.video.frame import Frame
 from mopn.video.images import to_picture
 from mopn.video.source import at_most, open_any, open_source
@@ -39,13 +39,19 @@ class Counter:
     """Counts people with one model. It keeps nothing between calls; threads may share it."""
 
     def __init__(
-        self, model: str | os.PathLike[str] | None = None, *, megapixels: float | None = None
+        self,
+        model: str | os.PathLike[str] | None = None,
+        *,
+        megapixels: float | None = None,
+        every_frame: bool = False,
+        device: Literal["cpu", "cuda"] = "cpu",
     ):
         """`model` is a `.mopn` file. The default one ships in the package.
 
         `megapixels` fixes the size at which frames are counted, which is otherwise found.
+        `every_frame` runs the network on every frame of a video, not only on key frames.
         """
-        self._engine = OpenVinoEngine(ModelFile.read(model).at_size(megapixels))
+        self._engine = Choices(model, megapixels, every_frame, device).engine()
 
     def count(self, image: str | os.PathLike[str] | Image.Image | Picture) -> Result:
         """Count one image: a path, a PIL image or an RGB array."""

@@ -17,6 +17,9 @@ class Engine(Protocol):
     def extract(self, picture: Picture) -> Callable[[], Any]:
         """May start work in the background. What it returns waits, once, for the features."""
 
+    def arrays(self, features: Any) -> list[Map]:
+        """The features in this process's memory."""
+
     def decode(self, features: Any, previous: Any, motion: list[Map] | None) -> tuple[Map, Any]:
         """The density, and the next frame's `previous`. Without `motion`, the baseline decodes."""
 

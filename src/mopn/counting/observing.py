@@ -1,6 +1,6 @@
 """Preparing frames for the network, and deciding which ones follow on from the frame before."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable
 from typing import NamedTuple
 
 import cv2
@@ -45,8 +45,8 @@ def _movement(finest: Level, frame: Frame) -> Map:
 
 
 def observe(
-    frames: Iterable[Frame], engine: Engine, method: FlowMethod | None, *, every_frame: bool = False
-) -> Iterator[Observation]:
+    frames: Iterable[Frame], engine: Engine, method: FlowMethod | None
+) -> Generator[Observation, None, None]:
     scale = working_scale(engine)
     if method is None:
         yield from (Observation(frame, scale.find(frame)) for frame in frames)
@@ -66,7 +66,7 @@ def observe(
             )
         span.extend(step)
         movement, is_soon = _movement(step[-1], frame), _soon_after(frame, before)
-        if not every_frame and span.can_carry_to(frame):
+        if not engine.preprocessing.every_frame and span.can_carry_to(frame):
             return Observation(frame, span.levels[-1].flow, None, movement)
         look = scale.follow(frame, span.steps)
         if look.size != size or not is_soon:

@@ -1,38 +1,38 @@
 """The one path from frames to results."""
 
+import math
 from collections.abc import Generator, Iterable
 from contextlib import closing
 
 from mopn.counting.bars import Unbarred, without_bars
 from mopn.counting.engine import Engine, Look
 from mopn.counting.key_frames import carried
-from mopn.counting.observing import observe
+from mopn.counting.observing import Observation, observe
 from mopn.counting.result import Result
 from mopn.model.flow import FlowMethod, dis
 from mopn.video.frame import Frame
 from mopn.video.prefetch import prefetch
 
 FRAMES_AHEAD = 12  # two key frames' worth, so that no core waits
+PIXELS_AHEAD = 50e6  # but fewer of huge ones
+
+
+def _frames_ahead(seen: Observation) -> int:
+    return min(FRAMES_AHEAD, math.ceil(PIXELS_AHEAD / math.prod(seen.frame.size)))
 
 
 def count_frames(
-    frames: Iterable[Frame],
-    engine: Engine,
-    flow: FlowMethod | None = dis,
-    *,
-    live: bool = False,
-    every_frame: bool = False,
+    frames: Iterable[Frame], engine: Engine, flow: FlowMethod | None = dis, *, live: bool = False
 ) -> Generator[tuple[Frame, Result], None, None]:
     """Count in order, looking only at the past. Decoding, flow and the extractor run ahead.
 
-    Nothing runs ahead if `live`, where a waiting frame grows old. With `every_frame`, all frames
-    are key frames. Without `flow`, the baseline counts every frame alone.
+    Nothing runs ahead if `live`, where a waiting frame grows old.
+    Without `flow`, the baseline counts every frame alone.
     """
     if engine.preprocessing.ruler:  # any other model learned its size with the bars on
         frames = without_bars(frames)
-    observations = observe(frames, engine, flow, every_frame=every_frame)
-    maps = None
-    with closing(prefetch(observations, 0 if live else FRAMES_AHEAD)) as ahead:
+    observations, maps = observe(frames, engine, flow), None
+    with closing(observations if live else prefetch(observations, _frames_ahead)) as ahead:
         for frame, look, motion, movement in ahead:
             if isinstance(look, Look):
                 seen, maps = (

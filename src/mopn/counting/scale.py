@@ -94,7 +94,7 @@ class FoundScale:
             return Opinion(people, USUAL)
         width, height = look.size
         to_usual = math.sqrt(USUAL / (width * height))
-        stature = self._ruler.stature(look.features(), density) * to_usual
+        stature = self._ruler.stature(self._engine.arrays(look.features()), density) * to_usual
         spacing = _spacing(density, width / density.shape[1]) * to_usual
         # A root, because a packed crowd gains less from enlarging than it costs.
         zoom = max(

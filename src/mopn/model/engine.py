@@ -72,6 +72,9 @@ class OpenVinoEngine:
     def extract(self, picture: Picture) -> Callable[[], list[Map]]:
         return self._extractor.start([picture[None]])
 
+    def arrays(self, features: list[Map]) -> list[Map]:
+        return features
+
     def decode(
         self, features: list[Map], previous: list[Map], motion: list[Map] | None
     ) -> tuple[Map, list[Map]]:

@@ -39,7 +39,7 @@ REAL_TIME = Sizing(min_pixels=640 * 480, max_pixels=832 * 480)
 def pooled(features: Sequence[Map], density: Map) -> Map:
     """The mean of each channel of the extractor's maps, over the people."""
     means = []
-    for channels in (np.asarray(level[0]) for level in features):
+    for channels in (level[0] for level in features):
         people = cv2.resize(density, channels.shape[:0:-1], interpolation=cv2.INTER_AREA)
         means.append(np.einsum("chw,hw->c", channels, people / people.sum()))
     return np.concatenate(means)
@@ -64,6 +64,10 @@ class Preprocessing(BaseModel, frozen=True):
     flow_strides: tuple[PositiveInt, PositiveInt, PositiveInt]  # pixels to a pyramid pixel
     masks_roi: bool = False  # trained on frames blacked out beyond a data set's region of interest
     ruler: Ruler | None = None  # with one, each scene finds its own size in place of `sizing`
+    every_frame: bool = False  # the network looks at every frame, not only at key frames
+
+    def on_every_frame(self) -> "Preprocessing":
+        return self.model_copy(update={"every_frame": True})
 
     def working_size(self, size: Size, sizing: Sizing | None = None) -> Size:
         """Whole cells of the coarsest level, so that the density map covers the frame exactly."""

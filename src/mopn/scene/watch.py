@@ -37,6 +37,8 @@ class Watch:
         self._walkers = NOBODY
         self._pace = 1 / rate if rate else None  # the usual seconds between frames
         self._last: Result | None = None
+        self._passed: list[Result] = []  # since the walkers' last step
+        self._waited = 0.0
         self._cells: Size = (0, 0)
 
     def read(self, result: Result) -> Reading:
@@ -98,12 +100,18 @@ class Watch:
             # Steps are uneven where frames are thinned or dropped, so their mean decides.
             self._pace = seconds if self._pace is None else 0.75 * self._pace + 0.25 * seconds
         if is_gap or (self._pace or 0) > MAX_STEP_SECONDS:
-            self._walkers = NOBODY
+            self._walkers, self._passed, self._waited = NOBODY, [], 0
             return False
         if last and last.working_size != result.working_size:
             self._walkers = NOBODY
         if self._layout.zones or len(self._layout.lines):
-            self._walkers = step(self._walkers, result, seconds)
+            self._passed.append(result)
+            self._waited += seconds
+            # Carried peaks show nothing new, so walkers wait for a key frame while they can.
+            if not result.is_key and self._waited + seconds <= MAX_STEP_SECONDS:
+                return True
+            self._walkers = step(self._walkers, self._passed, self._waited)
+            self._passed, self._waited = [], 0
             to_working = np.divide(result.working_size, self._layout.size)
             self._tally.advance(self._walkers, self._layout.lines * to_working)
         return True

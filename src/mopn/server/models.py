@@ -6,7 +6,7 @@ import os
 import shutil
 import subprocess
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
@@ -16,10 +16,11 @@ from weakref import WeakValueDictionary
 
 from natsort import natsorted
 
+from mopn.counting.choices import Choices
+from mopn.counting.engine import Engine
 from mopn.errors import ConflictError, MopnError, NotFoundError
 from mopn.files import read_text, write_text
-from mopn.model.engine import OpenVinoEngine
-from mopn.model.file import DEFAULT_MODEL, ModelFile
+from mopn.model.file import DEFAULT_MODEL
 from mopn.server.labelling import Labelling
 
 ORIGINAL = "original"
@@ -39,15 +40,12 @@ class Adapting:
 
 
 class Models:
-    _engines: ClassVar[WeakValueDictionary[object, OpenVinoEngine]] = WeakValueDictionary()
+    _engines: ClassVar[WeakValueDictionary[Choices, Engine]] = WeakValueDictionary()
     _one_at_a_time = Lock()
 
-    def __init__(self, folder: Path, original: Path | None, megapixels: float | None):
-        self._folder, self._original, self._megapixels = (
-            folder,
-            original or DEFAULT_MODEL,
-            megapixels,
-        )
+    def __init__(self, folder: Path, choices: Choices):
+        self._folder, self._choices = folder, choices
+        self._original = Path(choices.model or DEFAULT_MODEL)
         self._choice = folder / "in-use.txt"
         self._process: subprocess.Popen[str] | None = None
         self.adapting = Adapting()
@@ -66,11 +64,9 @@ class Models:
 
     def _load(self, name: str) -> None:
         """Cameras with the same model share its compiled graphs."""
-        key = (file := self.files()[name], self._megapixels)
-        engine = self._engines.get(key) or OpenVinoEngine(
-            ModelFile.read(file).at_size(self._megapixels)
-        )
-        self.in_use, self.engine = name, self._engines.setdefault(key, engine)
+        choices = replace(self._choices, model=self.files()[name])
+        engine = self._engines.get(choices) or choices.engine()
+        self.in_use, self.engine = name, self._engines.setdefault(choices, engine)
 
     def use(self, name: str) -> None:
         if name not in self.files():

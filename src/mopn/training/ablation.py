@@ -18,10 +18,10 @@ from mopn.labels.scores import Comparison, Scores
 from mopn.labels.scoring import compare
 from mopn.model.engine import OpenVinoEngine
 from mopn.model.flow import FlowMethod
+from mopn.network.mopn import MOPN
 from mopn.training.checkpoint import Checkpoint
 from mopn.training.data.store import FrameStore
 from mopn.training.export import export
-from mopn.training.network import MOPN
 from mopn.training.plan import Plan
 from mopn.training.train import Start, describe, make_card
 from mopn.training.trainer import Report, Trainer
@@ -112,7 +112,10 @@ class Ablation:
         self, network: MOPN, plan: Plan, state: Checkpoint, arm: str
     ) -> Iterator[tuple[str, Scores]]:
         model = export(
-            network, self._graphs, plan.preprocessing, make_card(plan, self.start, state)
+            network,
+            self._graphs,
+            plan.preprocessing.on_every_frame(),
+            make_card(plan, self.start, state),
         )
         engine, flow = OpenVinoEngine(model), None if arm == BASELINE else plan.flow
 

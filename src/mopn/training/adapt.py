@@ -20,15 +20,15 @@ from mopn.model.engine import OpenVinoEngine
 from mopn.model.file import ModelFile
 from mopn.model.flow import dis
 from mopn.model.preprocessing import Sizing
+from mopn.network.engine import TorchEngine
+from mopn.network.mopn import MOPN
 from mopn.training.checkpoint import Checkpoint
 from mopn.training.data.material import Material
 from mopn.training.data.pools import Footage, Spliced
 from mopn.training.export import export
 from mopn.training.hardware import start_accelerator
-from mopn.training.network import MOPN
 from mopn.training.plan import Plan
 from mopn.training.presets import ADAPTING
-from mopn.training.torch_engine import TorchEngine
 from mopn.training.train import Start, describe, make_card
 from mopn.training.trainer import Report, Trainer
 from mopn.video.frame import Frame

@@ -31,7 +31,7 @@ def fit_ruler(engine: Engine, scenes: Pasted, crops: int, seed: int) -> Ruler:
         density, _ = engine.decode(features, None, None)
         assert heads is not None
         density = density * (density_target(heads, (SIDE, SIDE), SIDE // len(density), 4) > 0)
-        rows.append(pooled(features, density + 1e-12))
+        rows.append(pooled(engine.arrays(features), density + 1e-12))
         heights.append(np.log(stature))
         weights.append(min(density.sum(), 3) + 1e-6)
     shares = np.array(weights) / sum(weights)

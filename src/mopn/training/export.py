@@ -1,4 +1,4 @@
-"""Between the torch network and the model file."""
+"""From the torch network to the model file."""
 
 import logging
 import warnings
@@ -7,12 +7,11 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
-from mopn.errors import MopnError
 from mopn.model.card import Card
 from mopn.model.file import Graphs, ModelFile
 from mopn.model.preprocessing import Preprocessing
-from mopn.training.architectures import ARCHITECTURES, Architecture
-from mopn.training.network import MOPN
+from mopn.network.architectures import Architecture
+from mopn.network.mopn import MOPN
 
 OPSET = 18
 
@@ -73,12 +72,3 @@ def export(network: MOPN, graphs: Graphs, preprocessing: Preprocessing, card: Ca
         name: value.cpu().contiguous().numpy() for name, value in network.state_dict().items()
     }
     return ModelFile(preprocessing, card, graphs, weights)
-
-
-def restore(model: ModelFile) -> MOPN:
-    """The torch network that a model file was exported from."""
-    if model.card.preset not in ARCHITECTURES:
-        raise MopnError(f"cannot train on from a model of the unknown preset {model.card.preset!r}")
-    network = MOPN(ARCHITECTURES[model.card.preset])
-    network.load_state_dict({name: torch.tensor(value) for name, value in model.weights.items()})
-    return network

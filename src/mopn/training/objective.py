@@ -3,9 +3,9 @@
 import torch
 from torch import Tensor, nn
 
+from mopn.network.mopn import MOPN
 from mopn.training import losses
 from mopn.training.data.batches import Batch
-from mopn.training.network import MOPN
 from mopn.training.presets import Preset, Stage
 
 

@@ -42,6 +42,7 @@ class Plan:
             level_strides=self.preset.architecture.level_strides,
             flow_strides=self.preset.architecture.flow_strides,
             masks_roi=self.preset.masks_roi,
+            every_frame=self.preset.every_frame,
         )
 
     def batches(self, number: int, store: FrameStore) -> RandomCrops | InOrder:

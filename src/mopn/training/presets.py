@@ -7,8 +7,8 @@ from typing import Any
 
 from torch import Tensor
 
+from mopn.network.architectures import FAST, PAPER, Architecture
 from mopn.training import losses
-from mopn.training.architectures import FAST, PAPER, Architecture
 
 WARM_UP = 0.03  # the share of a stage over which a falling rate first rises
 SINGLE_FRAME, MOTION = ("extractor", "baseline"), ("motion",)
@@ -63,6 +63,7 @@ class Preset:
     loss: Callable[[Tensor, Tensor], Tensor]
     sigma: float | None = None  # the blur of a head in pixels, if not the data set's own
     masks_roi: bool = False
+    every_frame: bool = False  # its models use no key frames
     weight_decay: float = 0.0
     max_gradient: float | None = None
     mixed_precision: bool = False  # bf16, where the hardware has it
@@ -120,6 +121,7 @@ PRESETS = {
         epochs_between_validations=1,
         loss=losses.frobenius,
         masks_roi=True,
+        every_frame=True,
     ),
 }
 

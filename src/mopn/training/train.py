@@ -12,11 +12,11 @@ from mopn.labels.clips import digests, frame_count, frames_seen
 from mopn.model.card import Card
 from mopn.model.engine import OpenVinoEngine
 from mopn.model.file import DEFAULT_MODEL, Graphs, ModelFile
+from mopn.network.mopn import MOPN, restore
 from mopn.outputs.plots import plot_learning
 from mopn.training.calibration import fit_ruler
 from mopn.training.checkpoint import Checkpoint
-from mopn.training.export import export, export_graphs, restore
-from mopn.training.network import MOPN
+from mopn.training.export import export, export_graphs
 from mopn.training.plan import Plan
 from mopn.training.trainer import Report, Trainer
 

@@ -16,14 +16,14 @@ from accelerate.utils import send_to_device
 from mopn.errors import MopnError
 from mopn.labels.scores import Comparison, Scores
 from mopn.labels.scoring import compare
+from mopn.network.engine import TorchEngine
+from mopn.network.mopn import MOPN
 from mopn.training.checkpoint import Checkpoint
 from mopn.training.data.store import FrameStore
 from mopn.training.hardware import has_bf16, loaded_ahead
-from mopn.training.network import MOPN
 from mopn.training.objective import Objective
 from mopn.training.plan import Plan
 from mopn.training.presets import Stage
-from mopn.training.torch_engine import TorchEngine
 
 SAVE_EVERY_SECONDS = 20
 
@@ -139,7 +139,7 @@ class Trainer:
 
     def _compare(self, *, motion: bool) -> list[Comparison]:
         material, flow = self.plan.material, self.plan.flow if motion else None
-        engine = TorchEngine(self.network, self.plan.preprocessing)
+        engine = TorchEngine(self.network, self.plan.preprocessing.on_every_frame())
         return list(compare(engine, material.validation, material.dataset, flow))
 
     def _restore_level(self, stage: Stage) -> None:

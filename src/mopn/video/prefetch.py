@@ -1,7 +1,7 @@
 """Running a generator ahead of its consumer."""
 
 from collections import deque
-from collections.abc import Generator, Iterable
+from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
@@ -10,17 +10,16 @@ T = TypeVar("T")
 _END: Any = object()
 
 
-def prefetch(items: Iterable[T], depth: int) -> Generator[T, None, None]:
-    """`items`, made in another thread at most `depth` ahead. An error arrives in its turn."""
-    if not depth:
-        yield from items
-        return
+def prefetch(items: Iterable[T], depth: Callable[[T], int]) -> Generator[T, None, None]:
+    """`items`, made in another thread up to `depth(item)` ahead. An error arrives in its turn."""
     iterator = iter(items)
     worker = ThreadPoolExecutor(1, "mopn-prefetch")
     try:
-        queue = deque(worker.submit(next, iterator, _END) for _ in range(depth))
+        queue = deque([worker.submit(next, iterator, _END)])
         while (item := queue.popleft().result()) is not _END:
-            queue.append(worker.submit(next, iterator, _END))
+            queue.extend(
+                worker.submit(next, iterator, _END) for _ in range(len(queue), depth(item))
+            )
             yield item
     finally:
         worker.shutdown(cancel_futures=True)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from torch import nn
 
-from mopn.training.fusion import GatedFusion, LinearFusion
+from mopn.network.fusion import GatedFusion, LinearFusion
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ import torch
 from timm.data import IMAGENET_DEFAULT_MEAN, IMAGENET_DEFAULT_STD
 from torch import Tensor, nn
 
-from mopn.training.architectures import Architecture
+from mopn.network.architectures import Architecture
 
 
 class Extractor(nn.Module):

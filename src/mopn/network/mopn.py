@@ -8,9 +8,11 @@ from itertools import pairwise
 import torch
 from torch import Tensor, nn
 
-from mopn.training.architectures import Architecture
-from mopn.training.extractor import Extractor
-from mopn.training.fusion import warp
+from mopn.errors import MopnError
+from mopn.model.file import ModelFile
+from mopn.network.architectures import ARCHITECTURES, Architecture
+from mopn.network.extractor import Extractor
+from mopn.network.fusion import warp
 
 # An untrained network says "about 30 people in 640x480", so that learning starts near the truth.
 START_PEOPLE_PER_PIXEL = 1e-4
@@ -142,3 +144,12 @@ class MOPN(nn.Module):
     def start_motion_decoder(self) -> None:
         """The parameters that the two decoders share start from the baseline's."""
         self.motion.decoder.load_state_dict(self.baseline.state_dict())
+
+
+def restore(model: ModelFile) -> MOPN:
+    """The torch network that a model file was exported from."""
+    if model.card.preset not in ARCHITECTURES:
+        raise MopnError(f"the model has the unknown preset {model.card.preset!r}")
+    network = MOPN(ARCHITECTURES[model.card.preset])
+    network.load_state_dict({name: torch.tensor(value) for name, value in model.weights.items()})
+    return network

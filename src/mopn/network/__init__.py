@@ -1,0 +1,1 @@
+"""The network in torch, for training and for counting on a GPU."""
