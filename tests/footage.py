@@ -14,20 +14,55 @@ def texture(seed, size=(160, 128), blur=2.0):
     return cv2.normalize(smooth, None, 0, 255, cv2.NORM_MINMAX).astype(np.uint8)
 
 
-def encode(path, pictures, *, rate=10, times=None, codec="libx264", options=None, prepare=None):
+def encode(
+    path,
+    pictures,
+    *,
+    rate=10,
+    times=None,
+    codec="libx264",
+    options=None,
+    prepare=None,
+    settings=None,
+    first_track=None,
+    pixels="yuv420p",
+    colours=None,
+):
+    """`options` are the container's, `settings` the codec's, and `colours` the conversion's."""
     with av.open(str(path), "w", options=options or {}) as container:
-        stream = container.add_stream(codec, rate)
+        other_packets = first_track(container) if first_track else ()
+        stream = container.add_stream(codec, rate, settings or {})
         stream.height, stream.width = pictures[0].shape[:2]
+        stream.pix_fmt = pixels
         if times:
             stream.time_base = stream.codec_context.time_base = Fraction(1, 1000)
         if prepare:
             prepare(stream)
+        container.mux(list(other_packets))
         for index, picture in enumerate(pictures):
             frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(picture), "rgb24")
+            if colours:
+                frame = frame.reformat(format=pixels, **colours)
             frame.pts = round(1000 * times[index]) if times else index
             container.mux(stream.encode(frame))
         container.mux(stream.encode())
     return path
+
+
+def sound_track(container, seconds=1):
+    stream = container.add_stream("aac", 48000, layout="mono")
+
+    def packets():
+        silence = np.zeros((1, 48000 * seconds), np.float32)
+        frame = av.AudioFrame.from_ndarray(silence, "fltp", "mono")
+        frame.sample_rate, frame.pts = 48000, 0
+        yield from stream.encode(frame) + stream.encode()
+
+    return packets()
+
+
+def difference(frame, picture):
+    return np.abs(frame.picture(frame.size).astype(int) - picture).mean()
 
 
 def decode(path):

@@ -12,9 +12,11 @@ import cv2
 from av.container import InputContainer
 
 from mopn.errors import IncompleteError, MopnError
+from mopn.video.clock import Clock, stamp_of
 from mopn.video.frame import Frame
 from mopn.video.images import UNTIMED_RATE
-from mopn.video.video_file import ASSUMED_RATE, Clock, as_shown, stamp_of
+from mopn.video.pixels import as_shown
+from mopn.video.video_file import ASSUMED_RATE
 
 SCHEMES = ("rtsp", "rtsps", "http", "https")
 OPEN_SECONDS, READ_SECONDS = 6, 5

@@ -1,45 +1,95 @@
 """Still images, alone or as a sequence."""
 
 import io
+import math
+import warnings
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
 import numpy as np
 from natsort import natsorted, ns
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
-from mopn.arrays import Picture
+from mopn.arrays import Picture, Size
 from mopn.errors import IncompleteError, MopnError
-from mopn.video.frame import Frame
+from mopn.video.frame import Frame, resize
+from mopn.video.limits import MAX_IMAGE_PIXELS, over_limit
 
 IMAGE_SUFFIXES = {".jpg", ".jpeg", ".jfif", ".png", ".bmp", ".webp", ".avif", ".tif", ".tiff"}
-IMAGE_SUFFIXES |= {".pgm", ".ppm", ".heic", ".heif"}  # HEIC is refused aloud, not passed over
+IMAGE_SUFFIXES |= {".pgm", ".ppm", ".heic", ".heif", ".hif"}
+# What a file may hold, whatever its name. Pillow would hand PostScript to an outside program.
+FORMATS = ("JPEG", "PNG", "BMP", "PPM", "GIF", "WEBP", "TIFF", "AVIF")
+REDUCIBLE = ("L", "RGB", "RGBA", "CMYK")  # Pillow averages these before they are converted
 UNTIMED_RATE = 2  # images a second at which a folder with no rate is played
+KEPT_PIXELS = 2_500_000  # more than is counted or drawn, unless the user asks for it
 
 
 def to_picture(image: Image.Image) -> Picture:
     """The image as a viewer shows it: upright, in 8-bit RGB, on white where it is transparent."""
-    if image.getexif():
+    if image.getexif().get(ExifTags.Base.Orientation, 1) != 1:
         image = ImageOps.exif_transpose(image)
     if image.mode.startswith("I"):  # Pillow's own conversion clips 16 bits instead of scaling
         image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
+    elif image.mode == "F" and np.asarray(image).max() <= 1:
+        image = image.point(lambda level: level * 255)
     if image.has_transparency_data:
-        white = Image.new("RGBA", image.size, "white")
-        image = Image.alpha_composite(white, image.convert("RGBA"))
+        layer = image if image.mode == "RGBA" else image.convert("RGBA")
+        image = Image.new("RGB", image.size, "white")
+        image.paste(layer, mask=layer)
     return np.asarray(image if image.mode == "RGB" else image.convert("RGB"))
 
 
-def read_image(file: Path | IO[bytes]) -> Picture:
+def _identified(file: Path | IO[bytes]) -> Image.Image:
+    with warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning):
+        try:
+            return Image.open(file, formats=FORMATS)
+        except UnidentifiedImageError:
+            from pillow_heif import register_heif_opener  # it would slow every other start
+
+            register_heif_opener()
+            return Image.open(file, formats=["HEIF"])
+
+
+@contextmanager
+def _opened(file: Path | IO[bytes]) -> Iterator[Image.Image]:
     try:
-        with Image.open(file) as image:
-            return to_picture(image)
+        with _identified(file) as image:
+            if image.width * image.height > MAX_IMAGE_PIXELS:
+                raise MopnError(f"cannot read {file}: {over_limit(MAX_IMAGE_PIXELS, image.size)}")
+            yield image
     except UnidentifiedImageError as error:
         raise MopnError(f"cannot read {file}: it is not an image in a supported format") from error
-    except (OSError, SyntaxError, ValueError, Image.DecompressionBombError) as error:
-        cause = getattr(error, "strerror", None) or error
+    except Image.DecompressionBombError as error:
+        raise MopnError(f"cannot read {file}: {over_limit(MAX_IMAGE_PIXELS)}") from error
+    except (OSError, EOFError, RuntimeError, SyntaxError, ValueError) as error:
+        cause = getattr(error, "strerror", None) or str(error).strip()
         raise MopnError(f"cannot read {file}: {cause}") from error
+
+
+def read_image(file: Path | IO[bytes]) -> Picture:
+    with _opened(file) as image:
+        return to_picture(image)
+
+
+def _read_frame(path: Path, index: int, time: float | None) -> Frame:
+    """A large image is held at a fraction of its size, and read again if more is asked for."""
+    with _opened(path) as image:
+        width, height = image.size
+        factor = max(1, min(math.isqrt(width * height // KEPT_PIXELS), width, height))
+        image.draft(None, (width // factor, height // factor))  # JPEG decodes straight to it
+        rest = image.width * factor // width
+        kept = to_picture(image.reduce(rest) if rest > 1 and image.mode in REDUCIBLE else image)
+    if (kept.shape[1] - kept.shape[0]) * (width - height) < 0:  # it was stored on its side
+        width, height = height, width
+    kept = resize(kept, (width // factor, height // factor))
+
+    def picture(size: Size) -> Picture:
+        suffices = factor == 1 or (size[0] <= kept.shape[1] and size[1] <= kept.shape[0])
+        return resize(kept if suffices else read_image(path), size)
+
+    return Frame((width, height), picture, index, time, path.name)
 
 
 def to_jpeg(picture: Picture, quality: int = 98) -> bytes:
@@ -78,12 +128,11 @@ class ImageFiles:
         failures = []
         for index, path in enumerate(self.files):
             try:
-                picture = read_image(path)
+                frame = _read_frame(path, index, index / self.rate if self.rate else None)
             except MopnError as error:
                 failures.append(str(error))
-                continue
-            time = index / self.rate if self.rate else None
-            yield replace(Frame.of(picture, index, time), file=path.name)
+            else:
+                yield frame
         if len(failures) == len(self.files):
             raise MopnError(failures[0])
         if failures:

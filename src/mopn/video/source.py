@@ -59,9 +59,7 @@ def open_source(name: str | os.PathLike[str], folder_fps: float | None = None) -
         raise MopnError(f"cannot read {path}: the file is empty")
     if path.suffix.lower() in IMAGE_SUFFIXES:
         return ImageFiles([path], folder_fps)
-    if folder_fps is not None:
-        raise UsageError(f"{path} is a video and has its own times: a folder rate does not apply")
-    return VideoFile(path)
+    return VideoFile(path, folder_fps)
 
 
 def open_live(name: str) -> LiveSource | None:
