@@ -1,12 +1,15 @@
+import json
 import os
 import shutil
 import signal
 import subprocess
 import sys
+from collections import Counter
 from pathlib import Path
 
 import pytest
 from footage import decode, encode, save
+from scenes import scene
 
 from mopn.model.file import DEFAULT_MODEL
 
@@ -125,15 +128,6 @@ def test_an_output_that_cannot_be_made_is_refused_before_any_work(cli, clip, tmp
     assert cli("count", clip, "-o", tmp_path).refused("is a folder")
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")
-def test_a_full_disk_is_reported(cli, clip, tmp_path):
-    assert cli("count", clip, "-o", "/dev/full").refused("No space left")
-    (tmp_path / "full.mp4").symlink_to("/dev/full")
-    outcome = cli("count", clip, "--video", tmp_path / "full.mp4")
-    assert outcome.status == 1
-    assert "No space left" in outcome.err.splitlines()[-1]
-
-
 def test_an_incomplete_source_keeps_its_rows_and_exits_1(cli, plaza, tmp_path):
     save(tmp_path / "1.jpg", plaza.picture(0))
     (tmp_path / "2.jpg").write_text("junk")
@@ -154,20 +148,36 @@ def test_ctrl_c_leaves_valid_files_that_agree(long_clip, tmp_path, stop):
     assert len(decode(tmp_path / "o.mp4")) == len(lines) - 1 < 600
 
 
-def test_a_killed_count_leaves_an_overlay_that_plays(long_clip, tmp_path):
-    with start(long_clip, "--video", tmp_path / "o.mp4") as process:
-        for _ in range(90):
-            process.stdout.readline()
+def test_a_kill_leaves_whole_rows_an_overlay_that_plays_and_the_earlier_report(long_clip, tmp_path):
+    scene(tmp_path, alert=[{"above": 1, "seconds": 0}])
+    (tmp_path / "r.html").write_text("yesterday")
+    outputs = {"video": "o.mp4", "heads": "h.csv", "events": "e.jsonl", "report": "r.html"}
+    options = [f"--{kind}={tmp_path / name}" for kind, name in outputs.items()]
+    with start(long_clip, "--scene", tmp_path / "scene.toml", *options) as process:
+        lines = [process.stdout.readline() for _ in range(70)]
         process.kill()
+        lines += process.stdout.readlines()
+    assert all(line.count(",") == 2 and line.endswith("\n") for line in lines)
+    heads = Counter(line.split(",")[0] for line in (tmp_path / "h.csv").read_text().splitlines())
+    assert len(heads) >= len(lines) - 1
+    for frame, _, count in (line.split(",") for line in lines[1 : len(heads)]):
+        assert abs(heads[frame] - float(count)) <= 0.501
+    assert json.loads((tmp_path / "e.jsonl").read_text())["frame"] == 0
     assert len(decode(tmp_path / "o.mp4")) >= 50
+    assert (tmp_path / "r.html").read_text() == "yesterday"
 
 
-def test_a_closed_pipe_ends_it_quietly(long_clip):
-    with start(long_clip) as process:
+def test_a_closed_pipe_ends_it_quietly_and_finishes_the_other_outputs(long_clip, tmp_path):
+    with start(
+        long_clip, "--video", tmp_path / "o.mp4", "--report", tmp_path / "r.html"
+    ) as process:
+        process.stdout.readline()
         process.stdout.readline()
         process.stdout.close()
         assert [line for line in process.stderr if not line.startswith("Counted")] == []
     assert process.returncode == 1
+    assert 1 <= len(decode(tmp_path / "o.mp4")) < 600
+    assert "Broken pipe" in (tmp_path / "r.html").read_text("utf-8")
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")

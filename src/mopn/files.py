@@ -1,9 +1,11 @@
 """Reading text files, and writing files without losing any."""
 
 import os
+import sys
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import BinaryIO
 
 from mopn.errors import MopnError, UsageError
 
@@ -19,8 +21,41 @@ def replacing(path: Path) -> Iterator[Path]:
         with partial.open("r+b") as written:
             os.fsync(written.fileno())
         partial.replace(path)
+    except OSError as error:
+        if error.errno and str(error.filename or partial) == str(partial):
+            error.filename = str(path)  # the name that the user knows
+        raise
     finally:
         partial.unlink(missing_ok=True)
+
+
+class GrowingFile:
+    """A text file to which each piece is added at once, and whole or not at all."""
+
+    def __init__(self, path: Path | None):
+        """Without a path, it is standard output."""
+        self._path = path
+        if path:
+            self._file: BinaryIO = path.open("wb", buffering=0)
+        else:  # past Python's buffer, which would try a failed write again at exit
+            sys.stdout.flush()
+            self._file = getattr(sys.stdout.buffer, "raw", sys.stdout.buffer)
+
+    def add(self, text: str) -> None:
+        piece, written = text.encode(), 0
+        try:
+            while written < len(piece):
+                written += self._file.write(piece[written:]) or 0
+        except OSError as error:
+            if written:  # half a row would read as a wrong number
+                with suppress(OSError):  # a pipe cannot take it back
+                    self._file.truncate(self._file.seek(-written, os.SEEK_CUR))
+            error.filename = str(self._path or "standard output")
+            raise
+
+    def close(self) -> None:
+        if self._path:
+            self._file.close()
 
 
 def _identity(path: Path) -> object:

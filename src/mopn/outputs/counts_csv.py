@@ -1,9 +1,11 @@
 """The counts CSV, written a row at a time."""
 
 import csv
-import sys
+import io
+from collections.abc import Iterable
 from pathlib import Path
 
+from mopn.files import GrowingFile
 from mopn.scene.readings import Reading
 from mopn.video.frame import Frame
 
@@ -16,6 +18,12 @@ def as_text(cell: str) -> str:
     return f"'{cell}" if cell.lstrip(" ").startswith(FORMULA_STARTS) else cell
 
 
+def as_csv(rows: Iterable[Iterable[object]]) -> str:
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(rows)
+    return text.getvalue()
+
+
 def _number(value: float | None, decimals: int) -> str:
     return "" if value is None else f"{value:.{decimals}f}"
 
@@ -23,8 +31,7 @@ def _number(value: float | None, decimals: int) -> str:
 class CountsCsv:
     def __init__(self, path: Path | None, *, has_floor: bool = False):
         """Without a path, it writes to standard output."""
-        self._file = path.open("w", encoding="utf-8", newline="") if path else sys.stdout
-        self._rows = csv.writer(self._file, lineterminator="\n")
+        self._file = GrowingFile(path)
         self._has_floor, self._has_header = has_floor, False
 
     def _cells(self, reading: Reading) -> dict[str, str]:
@@ -50,11 +57,9 @@ class CountsCsv:
     def write(self, _frame: Frame, reading: Reading) -> None:
         cells = self._cells(reading)
         if not self._has_header:
-            self._rows.writerow(map(as_text, cells))
+            self._file.add(as_csv([map(as_text, cells)]))
             self._has_header = True
-        self._rows.writerow(cells.values())
-        self._file.flush()
+        self._file.add(as_csv([cells.values()]))
 
     def close(self) -> None:
-        if self._file is not sys.stdout:
-            self._file.close()
+        self._file.close()

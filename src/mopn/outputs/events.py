@@ -4,6 +4,7 @@ import json
 from dataclasses import asdict
 from pathlib import Path
 
+from mopn.files import GrowingFile
 from mopn.scene.readings import Event
 
 
@@ -28,10 +29,10 @@ def as_fields(event: Event) -> dict[str, object]:
 
 class EventLog:
     def __init__(self, path: Path):
-        self._file = path.open("w", encoding="utf-8", newline="")
+        self._file = GrowingFile(path)
 
     def announce(self, event: Event) -> None:
-        print(json.dumps(as_fields(event)), file=self._file, flush=True)
+        self._file.add(json.dumps(as_fields(event)) + "\n")
 
     def close(self) -> None:
         self._file.close()

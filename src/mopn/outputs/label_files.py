@@ -1,6 +1,5 @@
 """The model's guesses as label files, so that labelling means correcting."""
 
-import csv
 import json
 import shutil
 from collections.abc import Iterable, Sequence
@@ -9,24 +8,22 @@ from pathlib import Path
 from xml.etree.ElementTree import Element, ElementTree, SubElement, indent
 
 from mopn.arrays import Points
-from mopn.files import write_text
+from mopn.files import GrowingFile, replacing, write_text
 from mopn.labels.formats.labels_csv import COLUMNS
 from mopn.labels.suggesting import Suggestion
-from mopn.outputs.counts_csv import as_text
+from mopn.outputs.counts_csv import as_csv, as_text
 from mopn.scene.readings import Reading
 from mopn.video.frame import Frame
 
 
 class HeadsCsv:
     def __init__(self, path: Path):
-        self._file = path.open("w", encoding="utf-8", newline="")
-        self._rows = csv.writer(self._file, lineterminator="\n")
-        self._rows.writerow(COLUMNS)
+        self._file = GrowingFile(path)
+        self._file.add(as_csv([COLUMNS]))
 
     def add(self, frame: int | str, heads: Points) -> None:
         points: Iterable[Sequence[str]] = [(f"{x:.1f}", f"{y:.1f}") for x, y in heads] or [("", "")]
-        self._rows.writerows((frame, *point) for point in points)
-        self._file.flush()
+        self._file.add(as_csv((frame, *point) for point in points))  # never some of a frame's heads
 
     def write(self, frame: Frame, reading: Reading) -> None:
         self.add(frame.index, reading.result.heads)
@@ -52,7 +49,8 @@ def _write_cvat(suggestions: Sequence[Suggestion], path: Path) -> None:
                 points=f"{x:.1f},{y:.1f}",
             )
     indent(root)
-    ElementTree(root).write(path, "utf-8", xml_declaration=True)
+    with replacing(path) as partial:
+        ElementTree(root).write(partial, "utf-8", xml_declaration=True)
 
 
 def _write_via(suggestions: Sequence[Suggestion], path: Path) -> None:
