@@ -20,7 +20,7 @@ LEAST_PEOPLE = 0.15
 BELOW_HEAD = 8.0  # flow is truer on the chest than on the head, around which is background
 # How far from its prediction a walker may be found: at once, more each second, and more for each
 # pixel that it was expected to move. Someone who stands still is looked for only nearby.
-GATE, WANDER, SWERVE = 9.0, 16.0, 1.1
+GATE, WANDER, SWERVE = 9.0, 30.0, 1.1
 DOUBT = 2.0  # added to the miss for each second that a walker has been hidden
 FLOW_TRUST = 0.6
 COAST_SECONDS = 2.0  # someone who is hidden for longer is forgotten

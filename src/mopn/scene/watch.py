@@ -107,8 +107,7 @@ class Watch:
         if self._layout.zones or len(self._layout.lines):
             self._passed.append(result)
             self._waited += seconds
-            # Carried peaks show nothing new, so walkers wait for a key frame while they can.
-            if not result.is_key and self._waited + seconds <= MAX_STEP_SECONDS:
+            if not result.is_key:  # carried peaks show nothing new, and lag behind their people
                 return True
             self._walkers = step(self._walkers, self._passed, self._waited)
             self._passed, self._waited = [], 0
