@@ -18,8 +18,8 @@ lint: .venv/dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-benchmark: .venv/benchmark
-	$(BIN)/python benchmarks/speed.py $${MOPN_VIDEO:+-- "$$MOPN_VIDEO"}
+benchmark: .venv/dev .venv/peers/ready
+	$(BIN)/python benchmarks/speed.py --peers .venv/peers/bin/python $${MOPN_VIDEO:+-- "$$MOPN_VIDEO"}
 
 .venv/pyvenv.cfg:
 	$(PYTHON) -m venv .venv
@@ -32,6 +32,7 @@ benchmark: .venv/benchmark
 	$(BIN)/pip install --quiet --editable '.[dev]'
 	@touch $@
 
-.venv/benchmark: .venv/base benchmarks/requirements.txt
-	$(BIN)/pip install --quiet --requirement benchmarks/requirements.txt
+.venv/peers/ready: benchmarks/peers/requirements.txt
+	$(PYTHON) -m venv .venv/peers
+	.venv/peers/bin/pip install --quiet --requirement $<
 	@touch $@

@@ -24,7 +24,7 @@ def keys(results):
 
 def test_key_frames_give_the_counts_of_every_frame(counter, video, cli):
     quick, slow = list(counter.stream(video)), list(mopn.Counter(every_frame=True).stream(video))
-    assert set(np.diff(keys(quick))) <= {4, 5, 6}
+    assert set(np.diff(keys(quick))) <= set(range(4, 9))
     assert keys(slow) == list(range(50))
     counts = [[result.count for result in results] for results in (quick, slow)]
     assert np.mean(counts[0]) == pytest.approx(np.mean(counts[1]), rel=0.02)

@@ -28,9 +28,9 @@ def _recipe(options: CountingOptions, fps: float | None) -> "Recipe":
     """Everything is checked here, once, so that a mistake does not fail each video in turn."""
     from mopn.batch.job import Recipe
     from mopn.model.file import DEFAULT_MODEL, ModelFile
-    from mopn.video.source import _check_rate
+    from mopn.video.source import check_rate
 
-    _check_rate(fps)
+    check_rate(fps)
     ModelFile.read(options.model).at_size(options.megapixels)
     model = (options.model or DEFAULT_MODEL).read_bytes()
     pathless = replace(options, model=None, scene=None)

@@ -10,9 +10,10 @@ from mopn.arrays import Map, size_of
 from mopn.model.flow import Level, moved
 from mopn.video.frame import Frame
 
-MAX_CARRIED_SECONDS = 0.21
+MAX_CARRIED_SECONDS = 0.29
+MAX_SPAN_SECONDS = 0.45  # between key frames: any longer, and lines lose their walkers
 # A pixel is lost if the flow leaves it this many grey levels off, or has moved it this share of the
-# picture's size. A walking crowd loses up to 3% of the pixels in a seventh of a second.
+# picture's size. A walking crowd loses about 3% of the pixels in a quarter of a second.
 LOST_GREY, LOST_DISTANCE = 32, 0.06
 MAX_LOST = 0.04
 
@@ -33,7 +34,8 @@ class Span:
         """Images in files, and frames without times, are all key frames."""
         if frame.file or frame.time is None or self.key.time is None:
             return False
-        if frame.time - self.key.time > MAX_CARRIED_SECONDS:
+        age = frame.time - self.key.time
+        if age > MAX_CARRIED_SECONDS or age + age / self.steps > MAX_SPAN_SECONDS:
             return False
         finest = self.levels[-1]
         reach = LOST_DISTANCE * math.sqrt(finest.image.size)

@@ -41,7 +41,7 @@ def _soon_after(frame: Frame, before: Frame) -> bool:
 def _movement(finest: Level, frame: Frame) -> Map:
     """The estimator points back in time; users expect where things went."""
     height, width = finest.flow.shape[:2]
-    return finest.flow * np.array([-frame.size[0] / width, -frame.size[1] / height], np.float32)
+    return cv2.transform(finest.flow, -np.diag([frame.size[0] / width, frame.size[1] / height]))
 
 
 def observe(

@@ -13,7 +13,7 @@ from mopn.model.flow import FlowMethod, dis
 from mopn.video.frame import Frame
 from mopn.video.prefetch import prefetch
 
-FRAMES_AHEAD = 12  # two key frames' worth, so that no core waits
+FRAMES_AHEAD = 20  # two key frames' worth, so that no core waits
 PIXELS_AHEAD = 50e6  # but fewer of huge ones
 
 

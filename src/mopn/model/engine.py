@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Sequence
-from functools import cached_property
+from functools import lru_cache, partial
 
 os.environ["OPENVINO_TELEMETRY_OPTOUT"] = "1"  # without it, importing OpenVINO sends usage data
 
@@ -18,12 +18,15 @@ SETTINGS = {
     "INFERENCE_PRECISION_HINT": "f32",  # bf16's eight bits cannot place a sub-cell warp
     "ENABLE_CPU_PINNING": False,  # pinned threads stall whenever the decoder takes their core
 }
+SIZES_KEPT = 32
 
 
 class _Graph:
-    """One compiled part of the network, for any size. Threads may share it."""
+    """One compiled part of the network, for any size or given shapes. Threads may share it."""
 
-    def __init__(self, onnx: bytes, weights: dict[str, Map], threads: int | None):
+    def __init__(
+        self, onnx: bytes, weights: dict[str, Map], threads: int | None, *shapes: tuple[int, ...]
+    ):
         core = ov.Core()
         try:
             graph = core.read_model(onnx)
@@ -31,6 +34,8 @@ class _Graph:
                 if (name := parameter.get_friendly_name()) in weights:
                     parameter.output(0).replace(opset13.constant(weights[name]).output(0))
                     graph.remove_parameter(parameter)
+            if shapes:
+                graph.reshape({number: list(shape) for number, shape in enumerate(shapes)})
             self._compiled = core.compile_model(
                 graph, "CPU", SETTINGS | {"INFERENCE_NUM_THREADS": threads or 0}
             )
@@ -60,14 +65,12 @@ class OpenVinoEngine:
 
     def __init__(self, model: ModelFile, threads: int | None = None):
         self.preprocessing = model.preprocessing
-        self._model, self._threads = model, threads
         self._extractor = _Graph(model.graphs.extractor, model.weights, threads)
         self._baseline = _Graph(model.graphs.baseline, model.weights, threads)
-
-    @cached_property
-    def _motion(self) -> _Graph:
-        """Compiled late, because a still never needs it."""
-        return _Graph(self._model.graphs.motion, self._model.weights, self._threads)
+        # Only a sequence needs it, and keeps one size for long. Fixed shapes save it a fifth.
+        self._motion = lru_cache(SIZES_KEPT)(
+            partial(_Graph, model.graphs.motion, model.weights, threads)
+        )
 
     def extract(self, picture: Picture) -> Callable[[], list[Map]]:
         return self._extractor.start([picture[None]])
@@ -81,6 +84,6 @@ class OpenVinoEngine:
         if motion is None:
             density, *maps = self._baseline.start(features)()
         else:
-            levels = [level[None] for level in motion]
-            density, *maps = self._motion.start([*features, *previous, *levels])()
+            inputs = [*features, *previous, *(level[None] for level in motion)]
+            density, *maps = self._motion(*(each.shape for each in inputs)).start(inputs)()
         return density[0, 0], maps

@@ -30,7 +30,7 @@ def draw_heat(picture: Picture, density: Map, square_pixels: float) -> Picture:
     paint, clear = (
         cv2.resize(cv2.applyColorMap(levels, table), size) for table in (_PAINT, _CLEAR)
     )
-    return cv2.add(cv2.multiply(picture, clear, scale=1 / 255), paint)
+    return cv2.add(cv2.multiply(picture, clear, clear, 1 / 255), paint, paint)
 
 
 def legend(size: Size) -> Picture:

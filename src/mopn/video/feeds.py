@@ -99,6 +99,7 @@ class Stream:
     def __init__(self, address: str):
         self._address = address
         self.is_recording = False  # known once connected: a file on a web server has an end
+        self.plays_recordings = False  # at their own pace, as a camera would
 
     def __iter__(self) -> Iterator[Frame]:
         # FFmpeg's own messages hold the address, so only the reason is passed on.
@@ -114,7 +115,8 @@ class Stream:
                     stamped and bool(container.duration) and (container.size or 0) > 0
                 )
                 frames = _decoded(container)
-                yield from paced(frames) if container.format.name == "hls" else frames
+                plays = self.is_recording and self.plays_recordings
+                yield from paced(frames) if plays or container.format.name == "hls" else frames
         except av.ExitError:
             raise MopnError("it does not answer") from None
         except av.InvalidDataError:

@@ -7,6 +7,7 @@ from pathlib import Path
 from threading import Condition, Event, Thread
 
 from mopn.errors import MopnError
+from mopn.video.feeds import Stream
 from mopn.video.frame import Frame
 from mopn.video.video_file import ASSUMED_RATE
 
@@ -65,17 +66,22 @@ class LiveSource:
             done.set()
             reader.join(1)
 
+    def _can_wait(self, feed: Iterable[Frame]) -> bool:
+        return isinstance(feed, Stream) and feed.is_recording and not self.unattended
+
     def _read(self, done: Event) -> None:
         retry = FIRST_RETRY
         while not done.is_set():
             feed, before, failure = self._connect(), self._frames, None
+            if isinstance(feed, Stream):
+                feed.plays_recordings = self.unattended
             try:
                 self._relay(feed, done)
             except Exception as error:  # whatever it is, the next connection may work
                 failure = str(error) if isinstance(error, MopnError) else type(error).__name__
             with self._changed:
                 self._failure = failure
-                self._finished = getattr(feed, "is_recording", False) and not self.unattended
+                self._finished = self._can_wait(feed)
             if self._finished:
                 return
             retry = FIRST_RETRY if self._frames > before else min(2 * retry, LAST_RETRY)
@@ -92,11 +98,8 @@ class LiveSource:
                 offset = max(time.monotonic() - self._began, self._now) * bool(self._frames)
                 offset -= frame.time or 0
             self._now = offset + (frame.time or 0)
-            recorded = getattr(feed, "is_recording", False)
-            if recorded and self.unattended:
-                done.wait(self._began + self._now - time.monotonic())
             with self._changed:
-                while recorded and not self.unattended and self._newest and not done.is_set():
+                while self._can_wait(feed) and self._newest and not done.is_set():
                     self._changed.wait(POLL)
                 self._newest = replace(frame, index=self._frames, time=self._now)
                 self._frames, self._failure = self._frames + 1, None

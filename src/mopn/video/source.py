@@ -32,14 +32,14 @@ class Source(Protocol):
     def __iter__(self) -> Iterator[Frame]: ...
 
 
-def _check_rate(rate: float | None) -> None:
+def check_rate(rate: float | None) -> None:
     if rate is not None and not 0 < rate < math.inf:
         raise UsageError(f"a frame rate must be a number above 0, not {rate:g}")
 
 
 def open_source(name: str | os.PathLike[str], folder_fps: float | None = None) -> Source:
     """A video, an image or a folder of images."""
-    _check_rate(folder_fps)
+    check_rate(folder_fps)
     if scheme_of(os.fspath(name)):
         raise MopnError("this takes a video, an image or a folder of images, not a stream")
     if not os.fspath(name):
@@ -86,7 +86,7 @@ def open_any(name: str | os.PathLike[str], folder_fps: float | None = None) -> S
 
 def at_most(source: Source, fps: float | None) -> Iterable[Frame]:
     """The first frame of each 1/`fps` seconds of the source; every frame if `fps` is None."""
-    _check_rate(fps)
+    check_rate(fps)
     if fps is None or source.length == 1:
         return source
     if source.rate is None:

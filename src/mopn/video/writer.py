@@ -15,10 +15,12 @@ BT601, LIMITED_RANGE = 6, 1  # FFmpeg's names for what OpenCV's conversion gives
 class VideoWriter:
     def __init__(self, path: Path, size: Size, rate: float):
         """The sides of `size` must be even. `rate` is nominal: each picture has its own time."""
-        self._file = path.open("wb")
         # Fragments until it is closed, so that even a killed process leaves a file that plays.
         self._container = av.open(
-            self._file, "w", "mp4", options={"movflags": "hybrid_fragmented+frag_keyframe"}
+            str(path.absolute()),
+            "w",
+            "mp4",
+            options={"movflags": "hybrid_fragmented+frag_keyframe"},
         )
         # No B-frames: they would delay the first picture, and with it every time.
         options = {"preset": "superfast", "crf": "23", "g": "50", "bf": "0"}
@@ -45,5 +47,5 @@ class VideoWriter:
             self._container.mux(packet)
 
     def close(self) -> None:
-        with self._file, self._container:
+        with self._container:
             self._mux(None)
