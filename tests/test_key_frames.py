@@ -59,10 +59,11 @@ def test_a_changed_picture_is_counted_at_once(counter, plaza, tmp_path, change):
     assert last.count == pytest.approx(counter.count(after).count, rel=0.15, abs=0.5)
 
 
-def test_every_image_of_a_folder_is_a_key_frame(counter, plaza, tmp_path):
+def test_images_without_times_are_all_key_frames(counter, plaza, tmp_path):
     for number in range(3):
         save(tmp_path / f"{number}.png", plaza.picture(6 + number / 25))
-    assert keys(counter.stream(tmp_path, folder_fps=25)) == [0, 1, 2]
+    assert keys(counter.stream(tmp_path)) == [0, 1, 2]
+    assert keys(counter.stream(tmp_path, folder_fps=25)) == [0]
 
 
 def test_changing_a_result_does_not_change_the_next(counter, video):

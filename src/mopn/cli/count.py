@@ -49,7 +49,7 @@ def count(
     heads
         Also write each frame's head positions, as a labels CSV.
     folder_fps
-        The rate at which a folder's images were taken, which gives them times.
+        The rate at which a folder's images were taken, or a raw stream's frames.
     """
     from mopn.counting.pipeline import count_frames
     from mopn.outputs.run import Destinations, Run
@@ -73,7 +73,9 @@ def count(
         title = "Camera" if footage.live else Path(source).resolve().name
         if isinstance(footage, LiveSource):
             footage.stop, footage.on_change = stop, _say_change
-        counted = stack.enter_context(closing(count_frames(frames, engine, live=footage.live)))
+        counted = stack.enter_context(
+            closing(count_frames(frames, engine, runs_ahead=not footage.live))
+        )
         run = stack.enter_context(Run(files, title, rate, layout, drawing, say))
         # Rows that scroll past on the same terminal are progress enough.
         bar = stack.enter_context(progress_bar(shown=bool(files.counts) or not sys.stdout.isatty()))

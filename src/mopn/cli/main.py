@@ -1,5 +1,6 @@
 """The entry point: subcommands, messages and exit statuses."""
 
+import gc
 import os
 import re
 import sys
@@ -27,13 +28,14 @@ FAILED, WRONG_USAGE = 1, 2
 EXTRAS = {
     "train": "accelerate cachetools matplotlib onnxscript scipy timm torch torchvision",
     "cluster": "ray",
-    "serve": "apprise fastapi fastapi_offline filelock paho prometheus_client "
+    "serve": "apprise fastapi fastapi_offline filelock paho platformdirs prometheus_client "
     "requests starlette tomlkit uvicorn",
 }
 
 app = App(
     name="mopn",
     help="Count crowds in video, in real time, on an ordinary CPU.",
+    help_format="plaintext",  # rendering Markdown would take a quarter of the time
     default_parameter=Parameter(negative=()),
     result_action="return_value",
     suppress_keyboard_interrupt=False,
@@ -90,5 +92,8 @@ def _fail(cause: object, status: int = FAILED) -> int:
 
 def main() -> None:
     os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"  # ImageNet weights come through its client
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # numpy's pool would only spin at start-up
     sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
-    sys.exit(run(sys.argv[1:]))
+    status = run(sys.argv[1:])
+    gc.freeze()  # or Python spends a tenth of a second collecting garbage on its way out
+    sys.exit(status)

@@ -55,7 +55,9 @@ class Counter:
 
     def count(self, image: str | os.PathLike[str] | Image.Image | Picture) -> Result:
         """Count one image: a path, a PIL image or an RGB array."""
-        ((_, result),) = count_frames([_frame_of(image)], self._engine)
+        ((_, result),) = count_frames(
+            [_frame_of(image)], self._engine.for_lone_pictures(), runs_ahead=False
+        )
         return result
 
     def stream(
@@ -71,5 +73,5 @@ class Counter:
         rate at which a folder's images were taken.
         """
         footage = open_any(source, folder_fps)
-        counted = count_frames(at_most(footage, fps), self._engine, live=footage.live)
+        counted = count_frames(at_most(footage, fps), self._engine, runs_ahead=not footage.live)
         return (result for _, result in counted)

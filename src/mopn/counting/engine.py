@@ -14,6 +14,9 @@ class Engine(Protocol):
 
     preprocessing: Preprocessing
 
+    def for_lone_pictures(self) -> "Engine":
+        """The same, but spending every core on one picture, since no other runs beside it."""
+
     def extract(self, picture: Picture) -> Callable[[], Any]:
         """May start work in the background. What it returns waits, once, for the features."""
 

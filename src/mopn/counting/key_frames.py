@@ -31,8 +31,8 @@ class Span:
         self.steps += 1
 
     def can_carry_to(self, frame: Frame) -> bool:
-        """Images in files, and frames without times, are all key frames."""
-        if frame.file or frame.time is None or self.key.time is None:
+        """Frames without times are all key frames."""
+        if frame.time is None or self.key.time is None:
             return False
         age = frame.time - self.key.time
         if age > MAX_CARRIED_SECONDS or age + age / self.steps > MAX_SPAN_SECONDS:

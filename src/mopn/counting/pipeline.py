@@ -22,17 +22,23 @@ def _frames_ahead(seen: Observation) -> int:
 
 
 def count_frames(
-    frames: Iterable[Frame], engine: Engine, flow: FlowMethod | None = dis, *, live: bool = False
+    frames: Iterable[Frame],
+    engine: Engine,
+    flow: FlowMethod | None = dis,
+    *,
+    runs_ahead: bool = True,
 ) -> Generator[tuple[Frame, Result], None, None]:
     """Count in order, looking only at the past. Decoding, flow and the extractor run ahead.
 
-    Nothing runs ahead if `live`, where a waiting frame grows old.
+    Turn `runs_ahead` off for a camera, whose frames would grow old while they wait.
     Without `flow`, the baseline counts every frame alone.
     """
+    if runs_ahead:
+        frames = prefetch(frames, lambda _: 2)
     if engine.preprocessing.ruler:  # any other model learned its size with the bars on
         frames = without_bars(frames)
     observations, maps = observe(frames, engine, flow), None
-    with closing(observations if live else prefetch(observations, _frames_ahead)) as ahead:
+    with closing(prefetch(observations, _frames_ahead) if runs_ahead else observations) as ahead:
         for frame, look, motion, movement in ahead:
             if isinstance(look, Look):
                 seen, maps = (

@@ -40,6 +40,9 @@ class TorchEngine:
             raise MopnError("cannot count with cuda: torch finds no GPU")
         return cls(restore(model).cuda(), model.preprocessing, GPU_BATCH)
 
+    def for_lone_pictures(self) -> "TorchEngine":
+        return self
+
     def _tensor(self, arrays: list[Map]) -> Tensor:
         return torch.from_numpy(np.stack(arrays)).to(self._network.extractor.mean.device)
 

@@ -123,7 +123,7 @@ class Camera:
         while not self._source.stop.is_set():
             engine = self.models.engine
             try:
-                for frame, result in count_frames(frames, engine, live=True):
+                for frame, result in count_frames(frames, engine, runs_ahead=False):
                     self._record(frame, result)
                     if self.models.engine is not engine:
                         break
