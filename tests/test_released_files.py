@@ -50,6 +50,10 @@ def test_the_site_file(monkeypatch):
     assert [
         (each.name, each.scene, each.model, each.fps, each.megapixels) for each in site.camera
     ] == [("hall", Path("scene.toml"), Path("hall.mopn"), 5, 0.3), ("Süd", None, None, 10, None)]
+    assert [(each.every_frame, each.device) for each in site.camera] == [
+        (True, "cuda"),
+        (False, "cpu"),
+    ]
 
 
 def test_the_labels_csv(tmp_path):
