@@ -7,13 +7,16 @@ import numpy as np
 import pytest
 from footage import encode, save
 from PIL import Image
+from scenes import result_with
 
 import mopn
 from mopn.labels.own_footage import labelled_clip
 from mopn.labels.suggesting import most_varied
 from mopn.model.file import ModelFile
 from mopn.rendered.plaza import Plaza
+from mopn.server.labelling import Labelling
 from mopn.training import adapt
+from mopn.video.frame import Frame
 
 
 @pytest.fixture(scope="module")
@@ -121,6 +124,23 @@ def test_suggestions_are_frames_of_the_video_with_guesses_in_three_forms(cli, ca
                 np.vstack(list(guesses.values())), abs=0.6
             )
     assert cli("suggest", camera.video, "-o", folder).refused("may hold your labels")
+
+
+def test_suggested_heads_are_seen_and_never_carried(cli, clip, tmp_path):
+    assert cli("suggest", clip, "-o", tmp_path, "--frames", 10).status == 0
+    seen = [result.heads for result in mopn.Counter(every_frame=True).stream(clip)]
+    guesses = labelled_clip(clip, tmp_path / "labels.csv").heads
+    assert len(guesses) == 10
+    for index, heads in guesses.items():
+        assert heads == pytest.approx(seen[index], abs=0.06)
+
+
+def test_the_server_offers_only_key_frames_for_labelling(plaza, tmp_path):
+    labelling, frame = Labelling(tmp_path), Frame.of(plaza.picture(5))
+    labelling.offer(frame, replace(result_with([(100, 100)]), is_key=False))
+    labelling.offer(frame, result_with([(300, 200)]))
+    (heads,) = labelling.suggestions().values()
+    assert heads == pytest.approx(np.array([[300, 200]]), abs=1)
 
 
 def test_a_damaged_image_does_not_stop_suggestions(cli, plaza, tmp_path):

@@ -33,9 +33,8 @@ def suggest(
     model
         A .mopn file, instead of the default model.
     """
+    from mopn.counting.choices import Choices
     from mopn.labels import suggesting
-    from mopn.model.engine import OpenVinoEngine
-    from mopn.model.file import ModelFile
     from mopn.outputs.label_files import export_suggestions
     from mopn.video.source import open_source
 
@@ -45,7 +44,8 @@ def suggest(
         raise MopnError(
             f"cannot write {output}: it is not an empty folder, and may hold your labels"
         )
-    footage, engine = open_source(source), OpenVinoEngine(ModelFile.read(model))
+    footage = open_source(source)
+    engine = Choices(model, every_frame=True).engine()  # between key frames, heads lag
     with TemporaryDirectory(prefix="mopn-") as spool, progress_bar() as bar:
         bar.add_task("Choosing frames", total=None)
         chosen = suggesting.suggest(footage, engine, frames, Path(spool))

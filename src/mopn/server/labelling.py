@@ -47,7 +47,8 @@ class Labelling:
         self._lock = Lock()
 
     def offer(self, frame: Frame, result: Result) -> None:
-        if time.monotonic() - self._last < self._pause:
+        """Only key frames are taken: between them, heads lag behind their people."""
+        if not result.is_key or time.monotonic() - self._last < self._pause:
             return
         self._last, size = time.monotonic(), even_size(frame.size, PICTURES)
         candidate = Candidate(
