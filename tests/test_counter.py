@@ -1,5 +1,6 @@
 import subprocess
 import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -137,6 +138,14 @@ def test_count_refuses_a_video_and_stream_refuses_at_once(counter, clip):
         counter.count(clip)
     with pytest.raises(mopn.MopnError, match="No such file"):
         counter.stream("missing.mp4")
+
+
+def test_a_stream_that_is_let_go_leaves_no_thread(counter, clip):
+    before, stream = set(threading.enumerate()), counter.stream(clip)
+    next(stream)
+    assert set(threading.enumerate()) - before
+    stream.close()
+    assert set(threading.enumerate()) <= before
 
 
 def python(code, *arguments):

@@ -236,11 +236,16 @@ def test_a_raw_stream_can_be_told_its_rate(tmp_path):
 
 def test_a_frames_pixels_go_without_garbage_collection(tmp_path):
     video = film(tmp_path / "a.mp4", [SMALL] * 30, prepare=lambda it: it.set_display_rotation(90))
+
+    def held():
+        return sum(type(each) is av.VideoFrame for each in gc.get_objects())
+
     gc.collect()
+    by_other_tests = held()
     gc.disable()
     try:
         assert sum(1 for _ in open_source(video)) == 30
-        assert sum(type(each) is av.VideoFrame for each in gc.get_objects()) < 5
+        assert held() - by_other_tests < 5
     finally:
         gc.enable()
 

@@ -11,6 +11,8 @@ from scenes import box, camera, result_with
 
 import mopn
 from mopn.labels.own_footage import labelled_clip
+from mopn.model.file import ModelFile
+from mopn.network.mopn import restore
 from mopn.outputs.history import History
 from mopn.outputs.period import Period
 from mopn.server.site import SITE
@@ -89,3 +91,12 @@ def test_the_history(tmp_path):
         [*(each[key] - NEW_YEAR for key in ("since", "started", "ended")), each["cut_short"]]
         for each in alerts
     ] == [[1, 2, 130, True], [0.5, 1, 9, False]]
+
+
+@pytest.mark.parametrize(("release", "sets"), [("0.1", 7), ("0.2", 10)])
+def test_the_model_file(release, sets, plaza, clip):
+    model = ModelFile.read(path := RELEASED / f"model-{release}.mopn")
+    assert (len(model.card.data), model.preprocessing.ruler is None) == (sets, release == "0.1")
+    assert restore(model).state_dict().keys() == model.weights.keys()
+    *_, last = mopn.Counter(path).stream(clip)
+    assert last.count == pytest.approx(len(plaza.heads(last.time)), rel=0.15)

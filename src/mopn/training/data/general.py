@@ -36,7 +36,7 @@ LIMITS = (
     "People who are hidden behind others are missed, so a camera at eye level counts too few.",
     "Posters, mirrors, mannequins and some posts and plants are counted as people.",
     "It has not learned from overhead, fisheye or thermal cameras, nor from faces close up.",
-    "A crowd of thousands is undercounted at its far end.",
+    "A packed crowd of hundreds is overcounted by about a tenth.",
 )
 
 
