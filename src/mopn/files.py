@@ -29,6 +29,12 @@ def replacing(path: Path) -> Iterator[Path]:
         partial.unlink(missing_ok=True)
 
 
+def remove_partials(folder: Path, pattern: str) -> None:
+    """What `replacing` left of the files that match `pattern`, in processes that were killed."""
+    for partial in folder.glob(f".{pattern}.*.partial"):
+        partial.unlink()
+
+
 class GrowingFile:
     """A text file to which each piece is added at once, and whole or not at all."""
 

@@ -15,7 +15,7 @@ from mopn.batch.summary import Row, figures_of, write_summary
 from mopn.batch.tree import Video
 from mopn.batch.workers import Submit
 from mopn.errors import MopnError
-from mopn.files import check_outputs, replacing
+from mopn.files import check_outputs, remove_partials, replacing
 
 SUMMARY = "summary.csv"
 POLL_SECONDS = 0.2
@@ -53,8 +53,7 @@ class Batch:
         outputs = [self._folder / self._names[video.name] for video in self.pending]
         for folder in {self._folder, *(path.parent for path in outputs)}:
             _make_folder(folder)
-            for leftover in folder.glob(".*.csv.*.partial"):  # of a run killed as it wrote
-                leftover.unlink()
+            remove_partials(folder, "*.csv")
         check_outputs([self._folder / SUMMARY, *outputs], inputs)
 
     def write_summary(self) -> None:

@@ -18,7 +18,7 @@ from mopn.counting.engine import Engine
 from mopn.counting.pipeline import count_frames
 from mopn.errors import IncompleteError, MopnError
 from mopn.outputs.run import Destinations, Run
-from mopn.video.source import at_most, open_source
+from mopn.video.source import at_most, open_source, rate_at_most
 
 if TYPE_CHECKING:
     from mopn.scene.layout import Layout
@@ -72,7 +72,7 @@ def count_video(path: Path, recipe: Recipe, engine: Engine, stop: Event | None =
         files = Destinations(counts := Path(scratch, "counts.csv"))
         try:
             footage = open_source(path)
-            rate = footage.rate and min(footage.rate, recipe.fps or footage.rate)
+            rate = rate_at_most(footage, recipe.fps)
             with (
                 closing(count_frames(at_most(footage, recipe.fps), engine)) as counted,
                 Run(files, path.name, rate, recipe.layout, None, messages.append) as run,

@@ -54,7 +54,7 @@ def count(
     from mopn.counting.pipeline import count_frames
     from mopn.outputs.run import Destinations, Run
     from mopn.video.live import LiveSource
-    from mopn.video.source import at_most, open_any
+    from mopn.video.source import at_most, open_any, rate_at_most
 
     options, footage = options or CountingOptions(), open_any(source, folder_fps)
     frames = at_most(footage, fps)
@@ -65,8 +65,7 @@ def count(
     if events and not (layout and layout.file.alert):
         raise UsageError("--events needs a --scene that has an alert")
     drawing = scene_drawing(layout) if layout and (video or report) else None
-    rate = footage.rate and min(footage.rate, fps or footage.rate)
-    engine = options.engine()
+    rate, engine = rate_at_most(footage, fps), options.engine()
 
     with ExitStack() as stack:
         stop = stack.enter_context(stop_requests())

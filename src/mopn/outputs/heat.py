@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from mopn.arrays import Map, Picture, Size, size_of
+from mopn.outputs.lettering import WHITE
 
 SQUARES = 1200  # heat is people in a square of this share of the picture: 16 pixels at 640x480
 HOTTEST = 4  # the scale is fixed, so that a colour means the same in every frame
@@ -15,7 +16,6 @@ _COLOURS = cv2.applyColorMap(_LEVELS, cv2.COLORMAP_TURBO).reshape(256, 1, 3)[...
 _OPACITY = np.interp(_LEVELS, [18, 70], [0, 0.7]).reshape(256, 1, 1)
 _PAINT = (_COLOURS * _OPACITY).astype(np.uint8)
 _CLEAR = np.repeat(255 * (1 - _OPACITY), 3, axis=2).astype(np.uint8)
-_WHITE = (255, 255, 255)
 
 
 def square_side(size: Size) -> int:
@@ -39,7 +39,7 @@ def legend(size: Size) -> Picture:
 
 def _write(picture: Picture, text: str, corner: tuple[int, int], height: float) -> int:
     """Returns the x at which the text ends."""
-    end, _ = cv2.putText(picture, text, corner, _WHITE, cv2.FontFace("sans"), round(height))
+    end, _ = cv2.putText(picture, text, corner, WHITE, cv2.FontFace("sans"), round(height))
     return end[0]
 
 
@@ -59,4 +59,4 @@ def draw_banner(picture: Picture, count: float, square: int) -> None:
     if bar.size:
         bar[:] = legend(size_of(bar))
     left = _write(banner, f" {HOTTEST}+ people per ", (left + 5 * square, foot), 0.8 * square)
-    cv2.rectangle(banner, (left, top), (left + square - 1, top + square - 1), _WHITE)
+    cv2.rectangle(banner, (left, top), (left + square - 1, top + square - 1), WHITE)

@@ -1,7 +1,5 @@
 """A stretch of one camera's history, as a table, a CSV or a report."""
 
-import csv
-import io
 import math
 from collections import defaultdict
 from datetime import datetime, timezone
@@ -9,7 +7,7 @@ from datetime import datetime, timezone
 import numpy as np
 
 from mopn.arrays import Map
-from mopn.outputs.counts_csv import as_text
+from mopn.outputs.counts_csv import as_csv, as_text
 from mopn.outputs.history import History, resolution_for
 from mopn.outputs.report.figures import MOST_ALERTS, Figures
 from mopn.outputs.report.page import render
@@ -61,12 +59,8 @@ class Period:
 
     def csv(self, zone: timezone) -> str:
         names, values = zip(*self.columns(), strict=True)
-        file = io.StringIO()
-        rows = csv.writer(file, lineterminator="\n")
-        rows.writerow(["time", *map(as_text, names)])
         times = (datetime.fromtimestamp(each, zone).isoformat() for each in self.times.tolist())
-        rows.writerows(zip(times, *values, strict=True))
-        return file.getvalue()
+        return as_csv([["time", *map(as_text, names)], *zip(times, *values, strict=True)])
 
     def report(self, zone: timezone) -> str | None:
         """None if nothing was counted."""

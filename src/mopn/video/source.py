@@ -94,6 +94,11 @@ def at_most(source: Source, fps: float | None) -> Iterable[Frame]:
     return _first_of_each_slot(source, fps)
 
 
+def rate_at_most(source: Source, fps: float | None) -> float | None:
+    """The rate of the frames that `at_most` gives."""
+    return source.rate and min(source.rate, fps or source.rate)
+
+
 def _first_of_each_slot(frames: Iterable[Frame], fps: float) -> Iterator[Frame]:
     last_slot = -1
     for frame in frames:
