@@ -2,34 +2,15 @@
 
 import json
 import shutil
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
 from xml.etree.ElementTree import Element, ElementTree, SubElement, indent
 
-from mopn.arrays import Points
-from mopn.files import GrowingFile, replacing, write_text
-from mopn.labels.formats.labels_csv import COLUMNS
+from mopn.files import replacing, write_text
 from mopn.labels.suggesting import Suggestion
-from mopn.outputs.counts_csv import as_csv, as_text
-from mopn.scene.readings import Reading
-from mopn.video.frame import Frame
-
-
-class HeadsCsv:
-    def __init__(self, path: Path):
-        self._file = GrowingFile(path)
-        self._file.add(as_csv([COLUMNS]))
-
-    def add(self, frame: int | str, heads: Points) -> None:
-        points: Iterable[Sequence[str]] = [(f"{x:.1f}", f"{y:.1f}") for x, y in heads] or [("", "")]
-        self._file.add(as_csv((frame, *point) for point in points))  # never some of a frame's heads
-
-    def write(self, frame: Frame, reading: Reading) -> None:
-        self.add(frame.index, reading.result.heads)
-
-    def close(self) -> None:
-        self._file.close()
+from mopn.outputs.counts_csv import as_text
+from mopn.outputs.heads_csv import HeadsCsv
 
 
 def _write_cvat(suggestions: Sequence[Suggestion], path: Path) -> None:

@@ -9,7 +9,7 @@ from mopn.counting.result import Result
 from mopn.files import check_suffix
 from mopn.outputs.counts_csv import CountsCsv
 from mopn.outputs.events import EventLog, in_words
-from mopn.outputs.label_files import HeadsCsv
+from mopn.outputs.heads_csv import HeadsCsv
 from mopn.outputs.overlay import OverlayVideo
 from mopn.outputs.summary import Summary
 from mopn.scene.readings import MAX_STEP_SECONDS, Event, Reading

@@ -16,7 +16,7 @@ from mopn.labels.clips import as_points
 from mopn.labels.formats.any_format import read_marks
 from mopn.labels.suggesting import most_varied, traits_of
 from mopn.model.preprocessing import Sizing
-from mopn.outputs.label_files import HeadsCsv
+from mopn.outputs.heads_csv import HeadsCsv
 from mopn.outputs.overlay import even_size
 from mopn.video.frame import Frame
 from mopn.video.images import read_image, to_jpeg
