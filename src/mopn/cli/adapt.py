@@ -58,7 +58,7 @@ def adapt(
         )
 
     from mopn.training import adapt as adapting
-    from mopn.training.train import Start
+    from mopn.training.start import Start
 
     with progress_bar() as bar:
         task = bar.add_task("Reading the labelled frames", total=1)

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from mopn.labels.meaning import Meaning
     from mopn.model.flow import FlowMethod
     from mopn.training.plan import Plan
-    from mopn.training.train import Start
+    from mopn.training.start import Start
     from mopn.training.trainer import Report
 
 DatasetName = Literal[
@@ -116,7 +116,7 @@ class RecipeOptions:
         from mopn.training.data.material import Material
         from mopn.training.plan import Plan
         from mopn.training.presets import GENERAL, PRESETS
-        from mopn.training.train import IMAGENET, Start
+        from mopn.training.start import IMAGENET, Start
 
         preset, wish = PRESETS[self.preset], self.start
         if not 1 / MAX_SCALE <= self.scale <= MAX_SCALE:

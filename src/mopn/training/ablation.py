@@ -23,7 +23,8 @@ from mopn.training.checkpoint import Checkpoint
 from mopn.training.data.store import FrameStore
 from mopn.training.export import export
 from mopn.training.plan import Plan
-from mopn.training.train import Start, describe, make_card
+from mopn.training.provenance import describe, make_card
+from mopn.training.start import Start
 from mopn.training.trainer import Report, Trainer
 
 BASELINE, AVERAGED = "baseline", "baseline, moving average"

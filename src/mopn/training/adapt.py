@@ -29,7 +29,8 @@ from mopn.training.export import export
 from mopn.training.hardware import start_accelerator
 from mopn.training.plan import Plan
 from mopn.training.presets import ADAPTING
-from mopn.training.train import Start, describe, make_card
+from mopn.training.provenance import describe, make_card
+from mopn.training.start import Start
 from mopn.training.trainer import Report, Trainer
 from mopn.video.frame import Frame
 from mopn.video.images import to_jpeg

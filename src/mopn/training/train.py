@@ -1,100 +1,24 @@
-"""From a plan to a model file: where to start, resuming, and the card."""
+"""From a plan to a model file."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
-import torch
 from accelerate import Accelerator
 
-from mopn.errors import MopnError, UsageError
-from mopn.labels.clips import digests, frame_count, frames_seen
+from mopn.labels.clips import frame_count
 from mopn.model.card import Card
 from mopn.model.engine import OpenVinoEngine
-from mopn.model.file import DEFAULT_MODEL, Graphs, ModelFile
-from mopn.network.mopn import MOPN, restore
+from mopn.model.file import ModelFile
 from mopn.outputs.plots import plot_learning
 from mopn.training.calibration import fit_ruler
 from mopn.training.checkpoint import Checkpoint
-from mopn.training.export import export, export_graphs
+from mopn.training.export import export
 from mopn.training.plan import Plan
+from mopn.training.provenance import describe, make_card
+from mopn.training.start import Start
 from mopn.training.trainer import Report, Trainer
 
-IMAGENET, DEFAULT = "imagenet", "default"
 RULER_CROPS = 1500
-
-
-@dataclass(frozen=True)
-class Start:
-    """The weights that training begins with: a model's, or else ImageNet's."""
-
-    name: str
-    model: ModelFile | None = None
-    file: Path | None = None
-
-    @classmethod
-    def of(cls, file: Path, model: ModelFile) -> "Start":
-        return cls("the default model" if file == DEFAULT_MODEL else file.name, model, file)
-
-    @classmethod
-    def choose(cls, wish: str | None, plan: Plan) -> "Start":
-        """Left to choose, take the default model, unless that would spoil the test frames."""
-        design = plan.preset.architecture
-        imagenet = cls(f"ImageNet weights (timm/{design.backbone})")
-        if wish == IMAGENET:
-            return imagenet
-        file = DEFAULT_MODEL if wish is None or wish == DEFAULT else Path(wish)
-        model = ModelFile.read(file)
-        start = cls.of(file, model)
-        fits = model.card.preset == design.name
-        if wish is None and (not fits or frames_seen(model.card, plan.material.dataset.test)):
-            return imagenet
-        if not fits:
-            raise UsageError(f"{start.name} has the preset {model.card.preset}, not {design.name}")
-        return start
-
-    def graphs(self, plan: Plan) -> Graphs:
-        return self.model.graphs if self.model else export_graphs(plan.preset.architecture)
-
-    def network(self, plan: Plan) -> MOPN:
-        torch.manual_seed(plan.seed)
-        if self.model:
-            return restore(self.model)
-        try:
-            return MOPN(plan.preset.architecture, imagenet=True)
-        except OSError as error:
-            raise MopnError(f"cannot download {self.name} from huggingface.co") from error
-
-
-def describe(plan: Plan, start: Start, flow: str) -> dict[str, Any]:
-    """What must be the same for a run to resume another."""
-    material = plan.material
-    return {
-        "preset": plan.preset.architecture.name,
-        "data": digests([*material.train, *material.validation]),
-        "scale": material.dataset.sizing.model_dump(),
-        "targets": plan.sigma,
-        "budget": [plan.minutes, plan.epochs, *(stage.steps for stage in plan.preset.stages)],
-        "seed": plan.seed,
-        "start": start.name,
-        "flow": flow,
-    }
-
-
-def make_card(plan: Plan, start: Start, state: Checkpoint) -> Card:
-    """A model inherits the data, and so the terms, of the one it started from."""
-    earlier = start.model.card if start.model else None
-    return Card(
-        preset=plan.preset.architecture.name,
-        started_from=start.name,
-        data=tuple(dict.fromkeys([*plan.material.credits, *(earlier.data if earlier else ())])),
-        flow=state.request["flow"],
-        seed=plan.seed,
-        steps=state.steps,
-        validation={name: state.chosen[name] for name in ("frames", "mae", "rmse", "jitter")},
-        limits=tuple(plan.material.limits),
-        seen=tuple(sorted({*state.request["data"], *(earlier.seen if earlier else ())})),
-    )
 
 
 def _with_ruler(model: ModelFile, plan: Plan) -> ModelFile:
