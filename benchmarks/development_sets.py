@@ -1,10 +1,13 @@
 """The development sets, which the default model never trained on."""
 
 import os
+import tempfile
 from pathlib import Path
 
 import numpy as np
+import tomlkit
 
+import mopn
 from mopn.labels.meaning import HEAD_IN_BODY
 
 VIDEOS = {
@@ -20,8 +23,18 @@ def data_folder():
     return Path(os.environ["MOPN_DATA"])
 
 
+def scene_of(**entries):
+    with tempfile.TemporaryDirectory() as folder:
+        (file := Path(folder, "scene.toml")).write_text(tomlkit.dumps(entries))
+        return mopn.Scene(file)
+
+
 def labelled_heads(name):
-    """Rows of frame (from 0), identity, x and y, from MOTChallenge's body boxes."""
+    return labelled_points(name, HEAD_IN_BODY)
+
+
+def labelled_points(name, down):
+    """Rows of frame (from 0), identity, x and y. `down` is 0 at a body's top, 1 at its feet."""
     boxes = np.loadtxt(data_folder() / VIDEOS[name][1], delimiter=",", usecols=range(6))
     frame, identity, left, top, width, height = boxes[boxes[:, 0].argsort(kind="stable")].T
-    return np.column_stack([frame - 1, identity, left + width / 2, top + HEAD_IN_BODY * height])
+    return np.column_stack([frame - 1, identity, left + width / 2, top + down * height])

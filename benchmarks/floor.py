@@ -5,13 +5,11 @@ python benchmarks/floor.py
 The scene gets four floor points. The truth uses the camera's whole Tsai calibration.
 """
 
-import tempfile
-from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
 import shapely
-from development_sets import VIDEOS, data_folder, labelled_heads
+from development_sets import data_folder, labelled_heads, labelled_points, scene_of
 from scipy.spatial.transform import Rotation
 
 import mopn
@@ -41,25 +39,20 @@ def seen(metres):
 
 def densities(name):
     """For each zone: people per square metre from heads, and from feet, over the whole video."""
-    text = (
-        f"size = {list(SIZE)}\n[floor]\nimage = {seen(FLOOR).round().tolist()}\nmetres = {FLOOR}\n"
+    scene = scene_of(
+        size=SIZE,
+        floor={"image": seen(FLOOR).round().tolist(), "metres": FLOOR},
+        zone=[{"name": zone, "polygon": seen(at).round().tolist()} for zone, at in ZONES.items()],
     )
-    for zone, corners in ZONES.items():
-        text += f'[[zone]]\nname = "{zone}"\npolygon = {seen(corners).round().tolist()}\n'
-    with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "scene.toml").write_text(text)
-        scene = mopn.Scene(Path(folder, "scene.toml"))
     heads = labelled_heads(name)
     frames = heads[:, 0].max() + 1
     density = density_target(heads[:, 2:], SIZE, 4, 4) / frames
     (reading,) = scene.read([mopn.Result(0, 0, None, SIZE, SIZE, density.sum(), density, None)])
-    left, top, width, height = np.loadtxt(
-        data_folder() / VIDEOS[name][1], delimiter=",", usecols=range(2, 6)
-    ).T
+    feet = labelled_points(name, down=1)[:, 2:]
     for zone, corners in ZONES.items():
         floor = shapely.Polygon(corners)
         drawn = shapely.transform(floor.segmentize(0.5), seen)
-        standing = shapely.contains_xy(drawn, left + width / 2, top + height).sum()
+        standing = shapely.contains_xy(drawn, feet).sum()
         yield zone, reading.zones[zone].per_m2, standing / frames / floor.area
 
 

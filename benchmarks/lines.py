@@ -5,13 +5,12 @@ python benchmarks/lines.py [--model M] [--fps N] [--tuning]
 MOPN_DATA names a folder that holds `pets2009` and `tud`.
 """
 
-import tempfile
 from pathlib import Path
 
 import cyclopts
 import numpy as np
 import shapely
-from development_sets import VIDEOS, data_folder, labelled_heads
+from development_sets import VIDEOS, data_folder, labelled_heads, scene_of
 
 import mopn
 
@@ -46,16 +45,17 @@ def true_crossings(heads, line):
 def scene_with(size, lines):
     """The lines, and the left and right halves of the picture as zones."""
     width, height = size
-    text = f"size = [{width}, {height}]\n"
-    for number, ((x0, y0), (x1, y1)) in enumerate(lines):
-        text += f'[[line]]\nname = "{number}"\npoints = [[{x0}, {y0}], [{x1}, {y1}]]\n'
-        text += f"inside = [{x0 - (y1 - y0)}, {y0 + (x1 - x0)}]\n"
-    for name, left, right in (("left", 0, width / 2), ("right", width / 2, width)):
-        corners = [[left, 0], [right, 0], [right, height], [left, height]]
-        text += f'[[zone]]\nname = "{name}"\npolygon = {corners}\n'
-    with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "scene.toml").write_text(text)
-        return mopn.Scene(Path(folder, "scene.toml"))
+    return scene_of(
+        size=size,
+        line=[
+            {"name": n, "points": [[x0, y0], [x1, y1]], "inside": [x0 - (y1 - y0), y0 + (x1 - x0)]}
+            for n, ((x0, y0), (x1, y1)) in enumerate(lines)
+        ],
+        zone=[
+            {"name": name, "polygon": [[left, 0], [right, 0], [right, height], [left, height]]}
+            for name, left, right in (("left", 0, width / 2), ("right", width / 2, width))
+        ],
+    )
 
 
 def main(*, model: Path | None = None, fps: float | None = None, tuning: bool = False):

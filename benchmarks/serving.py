@@ -32,8 +32,7 @@ RATE, FRAMES, BITS = 10, 400, 10
 
 def write_loop(video, path, size):
     width, height = size
-    with closing(VideoWriter(path, size, RATE)) as writer:
-        writer._stream.codec_context.options |= {"g": str(RATE)}
+    with closing(VideoWriter(path, size, RATE, key_frame_every=RATE)) as writer:
         for number, frame in enumerate(islice(cycle(open_source(video)), FRAMES)):
             picture = frame.picture(size).copy()
             bars = 255 * (number >> np.arange(BITS) & 1)

@@ -13,17 +13,17 @@ BT601, LIMITED_RANGE = 6, 1  # FFmpeg's names for what OpenCV's conversion gives
 
 
 class VideoWriter:
-    def __init__(self, path: Path, size: Size, rate: float):
+    def __init__(self, path: Path, size: Size, rate: float, key_frame_every: int = 50):
         """The sides of `size` must be even. `rate` is nominal: each picture has its own time."""
         # Fragments until it is closed, so that even a killed process leaves a file that plays.
         self._container = av.open(
-            str(path.absolute()),
+            str(path.absolute()),  # given a file object, PyAV prints a traceback if the disk fills
             "w",
             "mp4",
-            options={"movflags": "hybrid_fragmented+frag_keyframe"},
+            options={"movflags": "hybrid_fragmented+frag_keyframe", "flush_packets": "1"},
         )
         # No B-frames: they would delay the first picture, and with it every time.
-        options = {"preset": "superfast", "crf": "23", "g": "50", "bf": "0"}
+        options = {"preset": "superfast", "crf": "23", "g": str(key_frame_every), "bf": "0"}
         self._stream = self._container.add_stream(
             "libx264", Fraction(rate).limit_denominator(1001), options
         )
