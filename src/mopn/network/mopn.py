@@ -127,7 +127,6 @@ class MotionDecoder(nn.Module):
 class MOPN(nn.Module):
     def __init__(self, design: Architecture, *, imagenet: bool = False):
         super().__init__()
-        self.design = design
         self.extractor = Extractor(design, imagenet=imagenet)
         self.baseline = Decoder(design)
         self.motion = MotionDecoder(design, self.baseline)

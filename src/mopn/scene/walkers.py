@@ -114,17 +114,12 @@ def step(before: Walkers, results: Sequence[Result], seconds: float) -> Walkers:
         weight = elapsed[old] / (elapsed[old] + np.minimum(before.ages[old] + 0.1, over))
         return past + ((present - past).T * weight).T
 
-    velocities, people, ages, earlier = (
-        fresh.velocities,
-        people.copy(),
-        fresh.ages.copy(),
-        fresh.earlier,
-    )
+    velocities, drifts, earlier = fresh.velocities, fresh.drifts, fresh.earlier
+    people, ages = people.copy(), fresh.ages.copy()
     seen_velocity = (places[new] - before.places[old]) / elapsed[old, None]
     velocities[new] = smoothed(before.velocities[old], seen_velocity, VELOCITY_SECONDS)
     people[new] = smoothed(before.people[old], people[new], PEOPLE_SECONDS)
     ages[new], earlier[new] = before.ages[old] + elapsed[old], old
-    drifts = fresh.drifts
     drifts[new] = before.drifts[old] + (seen_velocity * seconds if flow is None else flow[new])
     hidden = elapsed <= COAST_SECONDS
     hidden[old] = False

@@ -100,9 +100,8 @@ class Models:
         command += [f"--model={self._original}", f"--output={self._folder / name}.mopn"]
         outcome: dict[str, Any] = {}
         with TemporaryDirectory(prefix="mopn-") as scratch, TemporaryFile("w+") as messages:
-            frames = shutil.copytree(
-                labelling.folder, Path(scratch, "frames")
-            )  # labelling may go on
+            # A copy, because labelling may go on.
+            frames = shutil.copytree(labelling.folder, Path(scratch, "frames"))
             command += [f"--labels={frames / labelling.file.name}", str(frames)]
             # Spinning threads would wait for cores that counting holds.
             environment = os.environ | {"OMP_WAIT_POLICY": "PASSIVE", "TMPDIR": scratch}

@@ -26,9 +26,7 @@ class Footage:
 
     clips: Sequence[Clip]
     zoom: tuple[float, float]
-    sizing: Sizing | None = (
-        None  # `zoom` applies on top of this scale, or else to the file's pixels
-    )
+    sizing: Sizing | None = None  # `zoom` applies on top of its scale, or else to the file's pixels
     stretch: float = 1.0
     to_heads: Callable[[Points], Points] = as_points
 

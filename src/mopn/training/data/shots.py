@@ -69,8 +69,8 @@ def _mirrored_patch(view: View, rng: Rng) -> View:
     picture[top:bottom, left:right] = view.picture[top:bottom, left:right][:, ::-1]
     assert view.heads is not None
     heads = view.heads.copy()
-    within = ((heads >= corner) & (heads < corner + extent)).all(axis=1)
-    heads[within, 0] = left + right - heads[within, 0]
+    in_patch = ((heads >= corner) & (heads < corner + extent)).all(axis=1)
+    heads[in_patch, 0] = left + right - heads[in_patch, 0]
     return View(picture, heads)
 
 
@@ -96,9 +96,8 @@ def animate(still: View, rng: Rng, length: int) -> Shot:
         picture = cv2.remap(still.picture, places - moment * field, None, cv2.INTER_CUBIC)
         assert still.heads is not None
         heads = start = still.heads - MOVING_MARGIN
-        for _ in range(
-            6
-        ):  # a head shows at the place p for which p - moment * field(p) is its start
+        # A head shows at the place p for which p - moment * field(p) is its start.
+        for _ in range(6):
             x, y = np.clip(heads.astype(int), 0, side - 1).T
             heads = start + moment * field[y, x]
         shot.append(placed(picture, heads))
