@@ -11,6 +11,7 @@ from footage import encode, texture
 from scenes import scene
 
 from mopn import IncompleteError
+from mopn.rendered.clip import write_clip
 from mopn.video.source import open_source
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs file size limits")
@@ -70,6 +71,16 @@ def test_an_overlay_that_does_not_fit_plays_up_to_its_last_fragment(cli, tmp_pat
     with pytest.raises(IncompleteError):
         frames.extend(open_source(overlay))
     assert len(frames) >= 50
+
+
+@pytest.mark.parametrize("frames", [20, 110], ids=["as it is closed", "midway"])
+def test_an_overlay_that_fills_the_disk_gets_no_traceback(plaza, tmp_path, frames):
+    write_clip(plaza, video := tmp_path / "a.mp4", frames, rate=25)
+    command = [sys.executable, "-B", "-m", "mopn", "count", video, "--video", tmp_path / "o.mp4"]
+    with room_for(20_000):
+        done = subprocess.run(command, capture_output=True, text=True)
+    said = [line for line in done.stderr.splitlines() if not line.startswith("Counted")]
+    assert (done.returncode, said) == (1, [f"mopn: {tmp_path / 'o.mp4'}: File too large"])
 
 
 def test_a_full_disk_under_standard_output_gets_one_line(clip):

@@ -4,6 +4,7 @@ import socket
 import time
 from functools import partial
 from http.server import BaseHTTPRequestHandler, SimpleHTTPRequestHandler
+from itertools import chain
 from types import SimpleNamespace
 
 import numpy as np
@@ -109,22 +110,46 @@ def test_opening_a_silent_server_times_out(cli, monkeypatch):
         )
 
 
-def test_a_slow_reader_gets_the_newest_frame_of_an_http_stream():
-    sent = []
+def plain_jpeg(shade):
+    return to_jpeg(np.full((48, 64, 3), shade, np.uint8))
+
+
+def mjpeg_camera(jpegs):
+    """Each connection is sent what a new call of `jpegs` gives."""
 
     class Mjpeg(BaseHTTPRequestHandler):
         def do_GET(self):
             self.send_response(200)
             self.send_header("Content-Type", "multipart/x-mixed-replace; boundary=next")
             self.end_headers()
-            for shade in range(250):
-                jpeg = to_jpeg(np.full((48, 64, 3), shade, np.uint8))
+            for jpeg in jpegs():
                 head = f"--next\r\nContent-Type: image/jpeg\r\nContent-Length: {len(jpeg)}\r\n\r\n"
                 self.wfile.write(head.encode() + jpeg + b"\r\n")
-                sent.append(shade)
                 time.sleep(0.04)
 
-    with web_server(Mjpeg) as url:
+    return web_server(Mjpeg)
+
+
+def test_a_connection_that_brings_data_and_no_pictures_is_made_anew(monkeypatch):
+    monkeypatch.setattr(feeds, "PICTURE_SECONDS", 1)
+    junk = iter([bytes(500)] * 500)
+    connections = iter([chain([plain_jpeg(0)] * 20, junk), [plain_jpeg(200)] * 250])
+    with mjpeg_camera(lambda: next(connections)) as url:
+        frames = iter(open_any(f"{url}/video"))
+        next(frame for frame in frames if frame.picture((4, 4)).mean() > 100)
+        frames.close()
+    assert next(junk, None), "it waited for the camera to hang up"
+
+
+def test_a_slow_reader_gets_the_newest_frame_of_an_http_stream():
+    sent = []
+
+    def jpegs():
+        for shade in range(250):
+            yield plain_jpeg(shade)
+            sent.append(shade)
+
+    with mjpeg_camera(jpegs) as url:
         frames = iter(open_any(f"{url}/video"))
         first = next(frames)
         awaited = len(sent) + 40

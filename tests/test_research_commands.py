@@ -1,6 +1,5 @@
 import json
 import os
-import socket
 import subprocess
 import sys
 from types import SimpleNamespace
@@ -10,6 +9,7 @@ import numpy as np
 import pytest
 import torch
 from PIL import Image
+from services import free_port
 
 import mopn
 from mopn.cli.main import run
@@ -128,9 +128,6 @@ def test_minutes_are_shared_between_the_stages(cli, mall, tmp_path, monkeypatch)
 
 
 def test_two_processes_share_the_work(mall, trained, tmp_path):
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
     # Each "machine" is one process, as it would be on a cluster.
     launch = [
         sys.executable,
@@ -142,7 +139,7 @@ def test_two_processes_share_the_work(mall, trained, tmp_path):
     ]
     launch += [
         "--main_process_ip=127.0.0.1",
-        f"--main_process_port={port}",
+        f"--main_process_port={free_port()}",
         "--num_cpu_threads_per_process=1",
     ]
     machines = [

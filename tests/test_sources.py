@@ -7,6 +7,7 @@ import pytest
 from footage import difference, encode, save, texture
 from hypothesis import given
 from hypothesis import strategies as st
+from services import eventually
 
 from mopn import MopnError
 from mopn.video.clock import Clock
@@ -71,8 +72,7 @@ def test_prefetch_runs_ahead_but_only_so_far():
     made = []
     ahead = prefetch((made.append(number) or number for number in range(1000)), lambda _: 3)
     assert next(ahead) == 0
-    while len(made) < 4:
-        time.sleep(0.01)
+    eventually(lambda: len(made) >= 4)
     time.sleep(0.05)
     ahead.close()
     assert made == [0, 1, 2, 3]

@@ -54,8 +54,7 @@ def test_a_moved_still_carries_its_heads_along(rng):
     assert (brightness_at_heads(shot) > 200).mean() > 0.9  # a mirrored patch may halve a dot
 
 
-@given(rngs)
-def test_pasted_people_are_labelled_where_they_land(rng):
+def test_pasted_people_are_labelled_where_they_land():
     class Black:
         def draw(self, rng, store, side, length):
             return [View(np.zeros((side, side, 3), np.uint8), as_points([])) for _ in range(length)]
@@ -63,8 +62,10 @@ def test_pasted_people_are_labelled_where_they_land(rng):
     person = Cutout(
         np.full((60, 20, 3), 255, np.uint8), np.full((60, 20), 255, np.uint8), as_points([10, 6])
     )
-    shot = Pasted(Black(), [person], chance=1, most=30).draw(rng, None, 128, 3)
-    assert (brightness_at_heads(shot) > 30).all()
+    pasted, rng = Pasted(Black(), [person], chance=1, most=30), np.random.default_rng(0)
+    views = [view for _ in range(40) for view in pasted.draw(rng, None, 128, 3)]
+    assert len(brightness := brightness_at_heads(views)) > len(views)
+    assert brightness.min() > 30
 
 
 def test_a_lone_person_is_cut_out_without_the_ground(tmp_path):
