@@ -10,7 +10,7 @@ from PIL import Image
 
 import mopn
 from mopn.counting.observing import observe
-from mopn.model.engine import OpenVinoEngine
+from mopn.model.engine import OpenVinoEngine, ov
 from mopn.model.file import ModelFile
 from mopn.model.flow import dis
 from mopn.rendered.plaza import Plaza
@@ -114,6 +114,16 @@ def test_streams_share_a_counter_without_mixing(counter, clip):
         each.count
         for each, _ in zip(counter.stream(clip, fps=2), counter.stream(clip), strict=False)
     ] == together[1]
+
+
+def test_threads_that_start_together_compile_each_part_once(plaza, monkeypatch):
+    compiled, compile_model = [], ov.Core.compile_model
+    monkeypatch.setattr(
+        ov.Core, "compile_model", lambda *given: compiled.append(1) or compile_model(*given)
+    )
+    with ThreadPoolExecutor(4) as pool:
+        results = list(pool.map(mopn.Counter().count, [plaza.picture(6)] * 4))
+    assert (len(compiled), len({result.count for result in results})) == (2, 1)
 
 
 @pytest.mark.parametrize(

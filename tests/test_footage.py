@@ -209,6 +209,14 @@ def test_stamps_that_vary_start_late_or_wrap(like_clean, pictures, tmp_path, nam
     like_clean(film(tmp_path / name, pictures, times=stamps, settings={"bf": "0"}), times=times)
 
 
+@pytest.mark.parametrize("before", range(3, 12))
+def test_stamps_that_wrap_among_reordered_frames(tmp_path, before):
+    stamps = [round(WRAP, 3) + (n - before) / 10 for n in range(16)]
+    video = film(tmp_path / "a.ts", [SMALL] * 16, times=stamps, settings={"bf": "3"})
+    times = [frame.time for frame in open_source(video)]
+    assert times == pytest.approx([n / 10 for n in range(16)], abs=0.002)
+
+
 @pytest.mark.parametrize(("name", "start"), [("a.ts", 0), ("a.ts", 3600), ("a.h264", 0)])
 def test_joined_recordings_of_two_sizes(like_clean, pictures, tmp_path, name, start):
     first = film(tmp_path / f"1{name}", pictures[:2], times=start and [start, start + 0.1])

@@ -85,9 +85,11 @@ def test_a_gap_gives_no_number_and_the_totals_go_on_after_it(tmp_path):
     assert [each.crossed for each in readings[-2:]] == [{}, {"gate": (0, 0)}]
 
 
-def test_uneven_steps_at_three_frames_a_second_lose_nobody(tmp_path):
-    frames = np.ceil(np.arange(20) * 25 / 3).astype(int)  # as --fps 3 takes them from 25
-    results = [result_with([(230 + 30 * n / 25, 200)], n, n / 25) for n in frames]
+@pytest.mark.parametrize("rate", [4, 5, 7, 10, 25])
+def test_uneven_steps_at_three_frames_a_second_lose_nobody(tmp_path, rate):
+    frames = np.ceil(np.arange(20) * rate / 3).astype(int)  # as --fps 3 takes them
+    results = [result_with([(230 + 30 * n / rate, 200)], n, n / rate) for n in frames]
+    assert all(each.lines["gate"] for each in scene(tmp_path, line=[GATE]).read(results))
     assert totals(tmp_path, results) == (1, 0)
 
 

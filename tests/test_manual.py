@@ -109,7 +109,8 @@ def test_the_manual_names_every_option_and_no_other(cli):
 def test_links(page):
     folder = ROOT if page == "README.md" else ROOT / "docs"
     for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", PAGES[page]):
-        assert (target := folder / (file or page)).exists()
+        target = folder / (file or page)
+        assert target.exists()
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.MULTILINE)
             assert anchor in [

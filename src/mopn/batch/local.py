@@ -1,6 +1,7 @@
 """Workers on this machine."""
 
 import os
+import signal
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
@@ -48,6 +49,8 @@ def in_processes(recipe: Recipe, videos: int, *, at_once: int | None = None) -> 
                 lane.pool = pools.enter_context(
                     ProcessPoolExecutor(1, spawning, partial(lifeline.hold, far_end, scratch))
                 )
+                if hasattr(signal, "pthread_sigmask"):  # inherited, so it covers a worker's imports
+                    signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
             try:
                 return lane.pool.submit(count_in_worker, path, recipe, threads).result()
             except BrokenProcessPool:

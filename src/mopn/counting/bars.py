@@ -1,100 +1,74 @@
-"""Black bars are cut off before counting, so that they do not change the scale of the scene."""
+"""Finding black bars. Darkness is no bar: that takes a straight, sharp edge."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
-from functools import partial
 
+import cv2
 import numpy as np
 
-from mopn.arrays import Map, Size, size_of
-from mopn.counting.result import Result
-from mopn.video.frame import Frame, WithGrey
+from mopn.arrays import Map
+from mopn.counting.cropping import Cropped
+from mopn.video.frame import Frame
 
+SURVEY = 800  # the longest side at which bars are measured
 BLACK = 24  # grey levels; video's black may be 16, and compression ripples it
-THINNEST, THICKEST = 0.02, 0.4  # of the picture, for each of the two bars
-GLANCE, SURVEY = 128, 1024  # the longest side at which bars are looked for, and measured
-LOOK_EVERY = 50  # frames, in a video that has no bars
-GLANCE_SLACK = 2 / GLANCE
+THINNEST, THICKEST = 0.02, 0.4  # of the picture, for each bar
+# The share of a line's pixels that are lit, against the line that has most.
+PICTURE, STRAY, WRITING = 0.4, 0.05, 0.15
+BLUR = 3  # lines over which an edge may be spread
+LONGEST_WAIT = 64  # frames between two looks for new bars
 
-Bars = tuple[float, float]  # the share of the width, and of the height, at each edge
-NONE: Bars = (0, 0)
-
-
-def _measure(frame: Frame, longest: int) -> Bars | None:
-    """None for a picture that is nearly all black, which says nothing."""
-    size = min(frame.size[0], longest), min(frame.size[1], longest)
-    lit, bars = frame.grey(size) > BLACK, []
-    for lines in (lit.max(axis=0), lit.max(axis=1)):
-        share = float(min(lines.argmax(), lines[::-1].argmax()) / len(lines))
-        if not lines.any() or share > THICKEST:
-            return None
-        bars.append(share if share >= THINNEST else 0)
-    return bars[0], bars[1]
+Pair = tuple[int, int]  # the lines in the bars at the two ends of one axis
+NONE = [(0, 0), (0, 0)]
 
 
-def _margins(bars: Bars, inner: Size) -> Size:
-    """How many pixels each bar has, where the picture between them has the size `inner`."""
-    across, down = (
-        round(side * bar / (1 - 2 * bar)) for side, bar in zip(inner, bars, strict=True)
-    )
-    return across, down
+def _lit_shares(frame: Frame) -> list[Map]:
+    """For each column, and for each row."""
+    size = min(frame.size[0], SURVEY), min(frame.size[1], SURVEY)
+    _, lit = cv2.threshold(frame.grey(size), BLACK, 1, cv2.THRESH_BINARY)
+    sums = (cv2.reduce(lit, axis, cv2.REDUCE_SUM, dtype=cv2.CV_32S).ravel() for axis in (0, 1))
+    return [lines / max(lines.max(), 1) for lines in sums]
 
 
-@dataclass(frozen=True, kw_only=True)
-class Unbarred(Frame):
-    """The part of a frame between its bars."""
+def _edge(shares: Map) -> int:
+    edge = int((shares >= PICTURE).argmax())
+    is_sharp = edge > BLUR and shares[edge - BLUR - 1] <= STRAY
+    return edge if is_sharp and THINNEST <= edge / len(shares) <= THICKEST else 0
 
-    whole: Frame
-    bars: Bars
 
-    @classmethod
-    def between(cls, bars: Bars, whole: Frame) -> "Unbarred":
-        def cut(size: Size, grey: bool) -> Map:
-            across, down = _margins(bars, size)
-            outer = (size[0] + 2 * across, size[1] + 2 * down)
-            pixels = whole.grey(outer) if grey else whole.picture(outer)
-            return np.ascontiguousarray(pixels[down : down + size[1], across : across + size[0]])
+def _still_dark(shares: Map, pair: Pair) -> Pair:
+    """A bar in which anything shows is given up, so that it hides nobody.
 
-        width, height = (
-            max(1, round(side * (1 - 2 * bar))) for side, bar in zip(whole.size, bars, strict=True)
-        )
-        picture = WithGrey(partial(cut, grey=False), partial(cut, grey=True))
-        return cls(
-            (width, height), picture, whole.index, whole.time, whole.file, whole=whole, bars=bars
-        )
-
-    def restore(self, result: Result) -> tuple[Frame, Result]:
-        """With nobody and no movement in the bars."""
-
-        def padded(grid: Map) -> Map:
-            across, down = _margins(self.bars, size_of(grid))
-            return np.pad(grid, [(down, down), (across, across), (0, 0)][: grid.ndim])
-
-        density = padded(result.density)
-        stride = result.working_size[0] // result.density.shape[1]
-        return self.whole, replace(
-            result,
-            size=self.whole.size,
-            working_size=(density.shape[1] * stride, density.shape[0] * stride),
-            density=density,
-            flow=None if result.flow is None else padded(result.flow),
-        )
+    Only one of two equal bars, whose twin is dark, may hold writing such as a recorder's clock.
+    """
+    bars = [
+        lines[: max(edge - BLUR, 0)]
+        for lines, edge in zip((shares, shares[::-1]), pair, strict=True)
+    ]
+    dark = [not bar.any() for bar in bars]
+    are_twins = min(pair) > 0 and abs(pair[0] - pair[1]) <= BLUR
+    if are_twins and any(dark) and max(bar.mean() for bar in bars) <= WRITING:
+        return pair
+    return pair[0] * dark[0], pair[1] * dark[1]
 
 
 def without_bars(frames: Iterable[Frame]) -> Iterator[Frame]:
-    """Bars are given up as soon as anything shows in them, so darkness hides nobody."""
-    bars: Bars | None = None
-    size, unseen = None, 0
+    """Bars that have been found are checked in every frame. New ones are sought ever less often."""
+    bars, size, age = NONE, None, 0
     for frame in frames:
         if frame.file or frame.size != size:
-            bars, size = None, frame.size
-        unseen += 1
-        if bars != NONE or unseen >= LOOK_EVERY:
-            glance, unseen = _measure(frame, GLANCE), 0
-            if glance == NONE:
-                bars = NONE
-            elif glance and (
-                not bars or bars == NONE or np.any(np.subtract(bars, glance) > GLANCE_SLACK)
-            ):
-                bars = _measure(frame, SURVEY)
-        yield Unbarred.between(bars, frame) if bars and bars != NONE else frame
+            bars, size, age = NONE, frame.size, 0
+        age += 1
+        seeks = age.bit_count() == 1 or age % LONGEST_WAIT == 0
+        if seeks or bars != NONE:
+            axes = _lit_shares(frame)
+            kept = list(map(_still_dark, axes, bars))
+            if kept != bars:
+                bars, seeks, age = kept, True, 1
+            if seeks:
+                found = [_still_dark(each, (_edge(each), _edge(each[::-1]))) for each in axes]
+                if np.subtract(found, bars).max() > BLUR:
+                    bars = found
+        if bars == NONE:
+            yield frame
+        else:
+            yield Cropped.of_margins(frame, np.divide(bars, [[len(each)] for each in axes]))

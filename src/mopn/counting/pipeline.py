@@ -4,7 +4,8 @@ import math
 from collections.abc import Generator, Iterable
 from contextlib import closing
 
-from mopn.counting.bars import Unbarred, without_bars
+from mopn.counting.bars import without_bars
+from mopn.counting.cropping import Cropped
 from mopn.counting.engine import Engine, Look
 from mopn.counting.key_frames import carried
 from mopn.counting.observing import Observation, observe
@@ -58,4 +59,4 @@ def count_frames(
                 flow=movement,
                 is_key=isinstance(look, Look),
             )
-            yield frame.restore(result) if isinstance(frame, Unbarred) else (frame, result)
+            yield frame.restore(result) if isinstance(frame, Cropped) else (frame, result)

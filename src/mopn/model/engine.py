@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from copy import copy
 from functools import lru_cache, partial
+from threading import Lock
 
 os.environ["OPENVINO_TELEMETRY_OPTOUT"] = "1"  # without it, importing OpenVINO sends usage data
 
@@ -72,14 +73,23 @@ class _Compiled:
         return finish
 
 
+def _compiler(graph: ov.Model, threads: int | None) -> Callable[..., _Compiled]:
+    compile_once, turn = lru_cache(SIZES_KEPT)(partial(_Compiled, graph, threads)), Lock()
+
+    def compiled(streams: int, *shapes: tuple[int, ...]) -> _Compiled:
+        with turn:  # or cameras that start together would each compile their own
+            return compile_once(streams, *shapes)
+
+    return compiled
+
+
 class OpenVinoEngine:
     """Holds nothing about any stream, so one engine serves many. Parts compile when first used."""
 
     def __init__(self, model: ModelFile, threads: int | None = None):
         self.preprocessing = model.preprocessing
         self._extractor, self._baseline, self._motion = (
-            lru_cache(SIZES_KEPT)(partial(_Compiled, _read(graph, model.weights), threads))
-            for graph in model.graphs
+            _compiler(_read(graph, model.weights), threads) for graph in model.graphs
         )
         self._streams = STREAMS
 

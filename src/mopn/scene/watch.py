@@ -24,6 +24,7 @@ from mopn.scene.regions import coverage
 from mopn.scene.walkers import NOBODY, step
 
 SETTLED_SECONDS = 0.25  # of following, before a walker's velocity means anything
+MAX_OVERRUN = 0.25  # seconds by which the latest steps together may be too long
 SOMEBODY = 0.5
 MOMENT = 0.1  # seconds, over which a velocity is brought down to the floor
 
@@ -35,7 +36,8 @@ class Watch:
         self._tally = Tally(len(layout.lines))
         self._alarms = [Alarm(alert, number) for number, alert in enumerate(layout.file.alert, 1)]
         self._walkers = NOBODY
-        self._pace = 1 / rate if rate else None  # the usual seconds between frames
+        # Steps are uneven where frames are thinned or dropped, so short ones make up for long ones.
+        self._overrun = 2 * MAX_OVERRUN if rate and 1 / rate > MAX_STEP_SECONDS else 0.0
         self._last: Result | None = None
         self._passed: list[Result] = []  # since the walkers' last step
         self._waited = 0.0
@@ -94,12 +96,12 @@ class Watch:
 
     def _follow(self, result: Result) -> bool:
         last, self._last = self._last, result
-        seconds = (result.time or 0) - (last.time or 0) if last else self._pace or MAX_STEP_SECONDS
+        seconds = (result.time or 0) - (last.time or 0) if last else MAX_STEP_SECONDS
         is_gap = result.time is None or not 0 < seconds <= GAP_SECONDS
         if last and not is_gap:
-            # Steps are uneven where frames are thinned or dropped, so their mean decides.
-            self._pace = seconds if self._pace is None else 0.75 * self._pace + 0.25 * seconds
-        if is_gap or (self._pace or 0) > MAX_STEP_SECONDS:
+            overrun = self._overrun + seconds - MAX_STEP_SECONDS
+            self._overrun = min(max(overrun, 0), 2 * MAX_OVERRUN)
+        if is_gap or self._overrun > MAX_OVERRUN:
             self._walkers, self._passed, self._waited = NOBODY, [], 0
             return False
         if last and last.working_size != result.working_size:

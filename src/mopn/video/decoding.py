@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 MATROSKA_OVERHEAD = 128  # bytes between two packets; more are bytes that the reader gave up on
 EVERY_STAMP = ("mov", "matroska")  # containers in which damage hides no packet unnoticed
+WRAPPING, STAMPS = ("mpegts", "mpeg"), 2**33
 AVI_CHUNK_HEADER = 8
 LONGEST_LOSS_SECONDS = 60  # a longer gap is a pause in the recording
 
@@ -50,6 +51,8 @@ class Decoding:
         try:
             for packet in self._container.demux():
                 if packet.size:
+                    if packet.pts and self.kind in WRAPPING:
+                        packet.pts %= STAMPS  # FFmpeg unwraps some of those near a wrap, not all
                     self._follow_bytes(packet)
                     if packet.stream is self._stream:
                         yield from self._decode(packet)
