@@ -16,6 +16,7 @@ MAX_SPAN_SECONDS = 0.45  # between key frames: any longer, and lines lose their 
 # picture's size. A walking crowd loses about 3% of the pixels in a quarter of a second.
 LOST_GREY, LOST_DISTANCE = 32, 0.06
 MAX_LOST = 0.04
+TO_CHEST = 3  # cells; flow is truer there than on the head, around which is background
 
 
 @dataclass
@@ -48,5 +49,5 @@ def carried(density: Map, flow: Map) -> Map:
     cells = size_of(density)
     if size_of(flow) != cells:
         flow = cv2.resize(flow, cells) * (cells[0] / flow.shape[1])
-    after = moved(density, flow)
+    after = moved(density, np.concatenate([flow[TO_CHEST:], flow[-TO_CHEST:]]))
     return after * (density.sum() / people) if (people := after.sum()) else density.copy()
