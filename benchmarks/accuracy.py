@@ -1,6 +1,6 @@
 """Count real footage that a model never trained on, and compare with its labels.
 
-python benchmarks/accuracy.py [--model M] [--only NAME] [--stills DIR] [--record]
+python benchmarks/accuracy.py [--model M] [--only NAME] [--stills DIR] [--every-frame] [--record]
 
 MOPN_DATA names a folder that holds `mall`, `pets2009` and `tud`. `--stills` is the folder that the
 default model is trained from, for its test pictures. `--record` writes the figures on the card.
@@ -14,12 +14,12 @@ import numpy as np
 from development_sets import VIDEOS, data_folder, labelled_heads
 
 import mopn
+from mopn.counting.choices import Choices
 from mopn.labels import datasets
 from mopn.labels.clips import Clip
 from mopn.labels.scores import Scores
 from mopn.labels.scoring import compare
 from mopn.model.card import Figure
-from mopn.model.engine import OpenVinoEngine
 from mopn.model.file import ModelFile
 from mopn.training.data.general import empty_photographs
 
@@ -69,10 +69,10 @@ def main(
     model: Path | None = None,
     only: tuple[str, ...] = NAMES,
     stills: Path | None = None,
+    every_frame: bool = False,
     record: bool = False,
 ):
-    loaded = ModelFile.read(model)
-    engine = OpenVinoEngine(loaded)
+    loaded, engine = ModelFile.read(model), Choices(model, every_frame=every_frame).engine()
     figures = list(video_figures(engine, only))
     for figure in still_figures(engine, mopn.Counter(model), stills) if stills else ():
         print(f"{figure.footage}: {figure.result}", flush=True)

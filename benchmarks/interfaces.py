@@ -17,7 +17,7 @@ from mopn.rendered.plaza import Plaza
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from services import Processes
 
-RATE, FRAMES = 25, 400
+RATE, HOUR_RATE, FRAMES = 25, 7, 400
 SIZES = {"240p": (320, 240), "480p": (640, 480), "1080p": (1920, 1080), "4K": (3840, 2160)}
 STREAM = (
     "import mopn, sys\nprint()\nfor each in mopn.Counter().stream(sys.argv[1]): print(flush=True)"
@@ -62,8 +62,11 @@ def _counting(video, folder, hour):
     yield "`count`, 1080p, `--report`", (*count, large, "--report", folder / "report.html")
     yield "`count`, 480p, ten times as long", (*count, repeated(small, folder / "long.mp4", 10))
     if hour:
-        times = 3600 * RATE // FRAMES
-        yield "`count`, 480p, an hour", (*count, repeated(small, folder / "hour.mp4", times))
+        slow = remade(video, folder / "slow.mp4", SIZES["480p"], 60 * HOUR_RATE, HOUR_RATE)
+        yield (
+            "`count`, 480p, an hour at 7 a second",
+            (*count, repeated(slow, folder / "hour.mp4", 60)),
+        )
     yield "`count`, rendered, nobody", (*count, empty)
     yield "`count`, rendered, 2,000 walkers", (*count, packed)
     yield "`Counter.stream`, 480p", (sys.executable, "-c", STREAM, small)
