@@ -1,6 +1,7 @@
 """Each kind of file that people bring gives the clean clip's pictures, counts and times."""
 
 import gc
+from concurrent.futures import ThreadPoolExecutor
 from fractions import Fraction
 
 import av
@@ -28,7 +29,11 @@ SETTINGS = {
 
 
 def film(path, pictures, codec="libx264", settings=None, **how):
-    return encode(path, pictures, codec=codec, settings=SETTINGS[codec] | (settings or {}), **how)
+    settings = SETTINGS[codec] | (settings or {})
+    # Run as root, SVT-AV1 leaves its caller's thread at real-time priority, and later threads that
+    # inherit it starve each other. So that thread is one that ends here.
+    with ThreadPoolExecutor(1) as own:
+        return own.submit(encode, path, pictures, codec=codec, settings=settings, **how).result()
 
 
 def mean_count(results):
