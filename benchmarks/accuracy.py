@@ -14,11 +14,10 @@ import numpy as np
 from development_sets import VIDEOS, data_folder, labelled_heads
 
 import mopn
-from mopn.counting.choices import Choices
-from mopn.labels import datasets
-from mopn.labels.clips import Clip
-from mopn.labels.scores import Scores
-from mopn.labels.scoring import compare
+from mopn.datasets import public
+from mopn.datasets.clips import Clip
+from mopn.engines.options import EngineOptions
+from mopn.evaluation.metrics import Scores, compare
 from mopn.model.card import Figure
 from mopn.model.file import ModelFile
 from mopn.training.data.general import empty_photographs
@@ -35,7 +34,7 @@ def clips_of(name, mall):
 
 
 def video_figures(engine, names):
-    mall = datasets.mall(data_folder() / "mall")
+    mall = public.mall(data_folder() / "mall")
     print("| Footage | Frames | Mean count | MAE | Relative error | Bias | Correlation | Jitter |")
     print("|---|---|---|---|---|---|---|---|")
     for name in names:
@@ -54,7 +53,7 @@ def video_figures(engine, names):
 
 
 def still_figures(engine, counter, folder):
-    for load in (datasets.shanghaitech_a, datasets.shanghaitech_b):
+    for load in (public.shanghaitech_a, public.shanghaitech_b):
         dataset = load(folder / "ShanghaiTech")
         scores = Scores.of(list(compare(engine, dataset.test, dataset)))
         result = f"MAE {scores.mae:.1f}, RMSE {scores.rmse:.1f}, bias {scores.bias:+.1f}"
@@ -72,7 +71,10 @@ def main(
     every_frame: bool = False,
     record: bool = False,
 ):
-    loaded, engine = ModelFile.read(model), Choices(model, every_frame=every_frame).engine()
+    loaded, engine = (
+        ModelFile.read(model),
+        EngineOptions(model=model, every_frame=every_frame).engine(),
+    )
     figures = list(video_figures(engine, only))
     for figure in still_figures(engine, mopn.Counter(model), stills) if stills else ():
         print(f"{figure.footage}: {figure.result}", flush=True)

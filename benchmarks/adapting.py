@@ -16,10 +16,9 @@ import numpy as np
 from accuracy import clips_of
 from development_sets import data_folder
 
-from mopn.labels import datasets
-from mopn.labels.scores import Scores
-from mopn.labels.scoring import compare
-from mopn.model.engine import OpenVinoEngine
+from mopn.datasets import public
+from mopn.engines.openvino import OpenVinoEngine
+from mopn.evaluation.metrics import Scores, compare
 from mopn.model.file import DEFAULT_MODEL, ModelFile
 
 FRAMES = 10
@@ -40,7 +39,7 @@ def halves(name, mall):
 def main(
     *, only: tuple[str, ...] = ("Mall", "PETS-S2L1", "PETS-S2L2"), model: Path = DEFAULT_MODEL
 ):
-    mall = datasets.mall(data_folder() / "mall")
+    mall = public.mall(data_folder() / "mall")
     for name in only:
         source, first, second = halves(name, mall)
         frames = ((np.arange(FRAMES) + 0.5) * len(first.heads) / FRAMES).astype(int).tolist()

@@ -51,7 +51,7 @@ def _operations(working_size):
     import torch
     from torch.utils.flop_counter import FlopCounterMode
 
-    from mopn.network.mopn import restore
+    from mopn.nn.mopn import restore
 
     network = restore(ModelFile.read()).eval()
     with torch.no_grad():

@@ -8,7 +8,7 @@ import numpy as np
 import tomlkit
 
 import mopn
-from mopn.labels.meaning import HEAD_IN_BODY
+from mopn.annotations.policy import HEAD_IN_BODY
 
 VIDEOS = {
     "PETS-S2L1": ("pets2009/S2L1.avi", "pets2009/S2L1.gt.txt"),

@@ -13,7 +13,7 @@ from development_sets import data_folder, labelled_heads, labelled_points, scene
 from scipy.spatial.transform import Rotation
 
 import mopn
-from mopn.labels.targets import density_target
+from mopn.datasets.targets import density_target
 
 SIZE = (768, 576)
 FLOOR = [[-14, -13], [-14, -5], [-4, -4], [-5, -13]]

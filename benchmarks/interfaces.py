@@ -11,8 +11,7 @@ from PIL import Image
 from scene_cost import busy_scene
 from timing import MOPN, print_head, print_row, remade, repeated, timed
 
-from mopn.rendered.clip import write_clip
-from mopn.rendered.plaza import Plaza
+from mopn.datasets.synthetic.plaza import Plaza, write_clip
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from services import Processes

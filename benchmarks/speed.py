@@ -11,8 +11,7 @@ import cyclopts
 from comparison import compare
 from interfaces import time_interfaces
 
-from mopn.rendered.clip import write_clip
-from mopn.rendered.plaza import DEMO_SEED, Plaza
+from mopn.datasets.synthetic.plaza import DEMO_SEED, Plaza, write_clip
 
 
 def main(

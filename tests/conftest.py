@@ -13,8 +13,7 @@ from services import Processes
 
 import mopn
 from mopn.cli.main import run
-from mopn.rendered.clip import write_clip
-from mopn.rendered.plaza import DEMO_SEED, Plaza
+from mopn.datasets.synthetic.plaza import DEMO_SEED, Plaza, write_clip
 from mopn.video.frame import resize
 
 settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None)

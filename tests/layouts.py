@@ -9,8 +9,7 @@ import numpy as np
 from footage import save
 from scipy.io import savemat
 
-from mopn.rendered.clip import write_clip
-from mopn.rendered.plaza import Plaza
+from mopn.datasets.synthetic.plaza import Plaza, write_clip
 
 SIZE = (160, 120)
 

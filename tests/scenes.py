@@ -8,7 +8,7 @@ from scipy.spatial import KDTree
 
 import mopn
 from mopn.arrays import pixel_places
-from mopn.labels.targets import density_target
+from mopn.datasets.targets import density_target
 
 SIZE = (640, 480)
 

@@ -10,11 +10,11 @@ from PIL import Image
 from scenes import result_with
 
 import mopn
-from mopn.labels.own_footage import labelled_clip
-from mopn.labels.suggesting import most_varied
+from mopn.annotations.suggesting import most_varied
+from mopn.datasets.own_footage import labelled_clip
+from mopn.datasets.synthetic.plaza import Plaza
 from mopn.model.file import ModelFile
-from mopn.rendered.plaza import Plaza
-from mopn.server.labelling import Labelling
+from mopn.server.cameras.labelling import Labelling
 from mopn.training import adapt
 from mopn.video.frame import Frame
 

@@ -7,12 +7,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scenes import box, result_of, scene
 
-from mopn.scene.alerts import Alarm
-from mopn.scene.entries import Alert
+from mopn.scene.alerts import AlertMonitor
+from mopn.scene.schema import Alert
 
 
 def events(values, rate=2, **changes):
-    alarm = Alarm(Alert(**{"above": 10, "seconds": 3} | changes), 1)
+    alarm = AlertMonitor(Alert(**{"above": 10, "seconds": 3} | changes), 1)
     steps = [
         alarm.advance(result_of(np.zeros(1), n, n / rate), value) for n, value in enumerate(values)
     ]
@@ -37,7 +37,7 @@ def test_one_spike_and_a_long_stay_just_under_the_level_is_no_event():
 
 def test_an_outage_breaks_the_hold_and_a_slow_camera_does_not():
     def starts(times):
-        alarm = Alarm(Alert(above=10, seconds=100), 1)
+        alarm = AlertMonitor(Alert(above=10, seconds=100), 1)
         return [time for time in times if alarm.advance(result_of(np.zeros(1), 0, time), 12)]
 
     assert (starts([0, 1, 2, 500, 501]), starts([0, 60, 120, 180])) == ([], [120])

@@ -115,7 +115,7 @@ def test_a_second_run_counts_only_what_changed(batch, tmp_path, monkeypatch):
     model.at_size(1).write(tmp_path / "m.mopn")
     assert counted(*options) == ["2"]
     assert counted(*options) == []
-    monkeypatch.setattr(job, "Recipe", partial(job.Recipe, version="99"))
+    monkeypatch.setattr(job, "Recipe", partial(job.Job, version="99"))
     assert counted(*options) == ["2"]
 
 
@@ -243,5 +243,5 @@ def test_videos_for_a_gpu_share_one_engine(cli, tmp_path, monkeypatch):
 
 
 def test_a_worker_of_another_version_refuses(tmp_path):
-    recipe = replace(job.Recipe(b"", None, {}), version="99")
+    recipe = replace(job.Job(b"", None, {}), version="99")
     assert "this machine has 99" in job.count_in_worker(tmp_path, recipe, 1).problem

@@ -3,8 +3,8 @@ import numpy as np
 import pytest
 from footage import encode
 
-from mopn.counting.bars import without_bars
-from mopn.rendered.plaza import Plaza
+from mopn.counting.letterbox import without_letterbox
+from mopn.datasets.synthetic.plaza import Plaza
 from mopn.video.frame import Frame
 
 
@@ -42,7 +42,7 @@ def test_edges_that_fade_into_the_night_are_no_bars(plaza):
     x, y = np.meshgrid(np.linspace(-1, 1, 640), np.linspace(-1, 1, 480))
     night = plaza.picture(6) * np.clip(1 - 1.4 * np.hypot(x, y), 0, 1)[..., None]
     assert not night[:, :60].any()
-    assert next(without_bars([Frame.of(night.astype(np.uint8))])).size == (640, 480)
+    assert next(without_letterbox([Frame.of(night.astype(np.uint8))])).size == (640, 480)
 
 
 def test_people_who_step_out_of_the_dark_are_counted(counter, plaza, tmp_path):

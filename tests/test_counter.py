@@ -10,10 +10,10 @@ from PIL import Image
 
 import mopn
 from mopn.counting.observing import observe
-from mopn.model.engine import OpenVinoEngine, ov
+from mopn.datasets.synthetic.plaza import Plaza
+from mopn.engines.openvino import OpenVinoEngine, ov
+from mopn.flow.estimator import dis
 from mopn.model.file import ModelFile
-from mopn.model.flow import dis
-from mopn.rendered.plaza import Plaza
 from mopn.video.frame import Frame, resize
 
 

@@ -11,7 +11,7 @@ from footage import encode, texture
 from scenes import scene
 
 from mopn import IncompleteError
-from mopn.rendered.clip import write_clip
+from mopn.datasets.synthetic.plaza import write_clip
 from mopn.video.source import open_source
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs file size limits")

@@ -8,22 +8,22 @@ import pytest
 from scenes import box, scene
 
 from mopn import MopnError
-from mopn.labels.formats import any_format
+from mopn.annotations import reading
 from mopn.server.site import SITE
 
 READ = """
 import resource, sys
 from pathlib import Path
 from mopn import MopnError
-from mopn.labels.formats.any_format import read_marks
-from mopn.scene.file import SCENE
+from mopn.annotations.reading import read_annotations
+from mopn.scene.schema import SCENE
 from mopn.server.site import SITE
 
 in_use = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
 resource.setrlimit(resource.RLIMIT_AS, (in_use + 150 * 2**20,) * 2)
 path = Path(sys.argv[1])
 try:
-    {"scene": SCENE.read, "site": SITE.read}.get(path.stem, read_marks)(path)
+    {"scene": SCENE.read, "site": SITE.read}.get(path.stem, read_annotations)(path)
 except MopnError as error:
     print(error)
 """
@@ -61,23 +61,23 @@ def test_a_huge_label_file_is_refused_by_its_size(tmp_path):
     (file := tmp_path / "a.csv").touch()
     os.truncate(file, 2**27 + 1)
     with pytest.raises(MopnError, match="limit of 128 MiB"):
-        any_format.read_marks(file)
+        reading.read_annotations(file)
 
 
 def test_labels_are_counted_across_a_folder_and_reading_stops_at_the_limit(tmp_path, monkeypatch):
-    monkeypatch.setattr(any_format, "MAX_LABELS", 4)
+    monkeypatch.setattr(reading, "MAX_LABELS", 4)
     for name in "ab":
         (tmp_path / f"{name}.txt").write_text("0 .5 .5 .1 .1\n" * 2)
-    assert len(any_format.read_marks(tmp_path)) == 4
+    assert len(reading.read_annotations(tmp_path)) == 4
     (tmp_path / "c.txt").write_text("0 .5 .5 .1 .1\nnever read")
     with pytest.raises(MopnError, match="limit of 4 labels"):
-        any_format.read_marks(tmp_path)
+        reading.read_annotations(tmp_path)
 
 
 def test_a_scene_and_a_site_at_their_limits_are_read(tmp_path):
     zones = [{"name": f"z{n}", "polygon": box(n, 0, n + 1, 480)} for n in range(200)]
     zones[0]["polygon"] = [[n / 4, n % 2] for n in range(1998)] + [[500, 400], [0, 400]]
-    assert len(scene(tmp_path, zone=zones).layout.zones) == 200
+    assert len(scene(tmp_path, zone=zones).geometry.zones) == 200
     cameras = "".join(CAMERA.replace('"a"', f'"{n}"') for n in range(256))
     (tmp_path / "site.toml").write_text(cameras)
     assert len(SITE.read(tmp_path / "site.toml").camera) == 256

@@ -7,11 +7,13 @@ from hypothesis import strategies as st
 from torchvision.models.optical_flow import raft_small
 
 from mopn import MopnError
-from mopn.model.flow import DisFlow, FlowPyramid
-from mopn.model.preprocessing import Preprocessing, Sizing
-from mopn.network.fusion import warp
+from mopn.flow.estimator import DisFlow
+from mopn.flow.pyramid import FlowPyramid
+from mopn.model.spec import Preprocessing
+from mopn.nn.fusion import warp
 from mopn.training.raft import RaftFlow
 from mopn.video.frame import Frame
+from mopn.video.sizing import Sizing
 
 PREPROCESSING = Preprocessing(
     sizing=Sizing(min_pixels=640 * 480, max_pixels=1024 * 768),

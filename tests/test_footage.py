@@ -12,7 +12,7 @@ import pytest
 from footage import difference, encode, save, sound_track, texture
 from PIL import Image, ImageOps
 
-from mopn.rendered.plaza import Plaza
+from mopn.datasets.synthetic.plaza import Plaza
 from mopn.video.frame import resize
 from mopn.video.source import open_any, open_source
 

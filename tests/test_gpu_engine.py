@@ -8,8 +8,8 @@ import torch
 from footage import texture
 
 import mopn
+from mopn.engines.torch import GPU_BATCH, TorchEngine
 from mopn.model.file import ModelFile
-from mopn.network.engine import GPU_BATCH, TorchEngine
 
 
 @pytest.fixture

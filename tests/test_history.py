@@ -8,9 +8,9 @@ import pytest
 from scenes import result_of
 
 from mopn import MopnError
-from mopn.outputs.history import DAY, History
-from mopn.outputs.period import Period
 from mopn.scene.readings import Crossings, Event, Reading, ZoneReading
+from mopn.server.storage.history import DAY, History
+from mopn.server.storage.period import Period
 
 HOUR = int(time.time() // 3600 - 2) * 3600
 

@@ -8,8 +8,8 @@ from contextlib import closing
 
 import pytest
 
-from mopn.outputs.history import History
-from mopn.server.scene_store import SceneStore
+from mopn.server.storage.history import History
+from mopn.server.storage.scene_store import SceneStore
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs RLIMIT_FSIZE")
 
@@ -18,9 +18,9 @@ DISK = """
 import resource, signal, sys
 from pathlib import Path
 from types import SimpleNamespace
-from mopn.outputs.history import History
+from mopn.server.storage.history import History
 from mopn.scene.readings import Crossings, Reading
-from mopn.server.scene_store import SceneStore
+from mopn.server.storage.scene_store import SceneStore
 
 path, room, fault = Path(sys.argv[1]), int(sys.argv[2]), sys.argv[3]
 signal.signal(signal.SIGXFSZ, signal.SIG_DFL if fault == "kill" else signal.SIG_IGN)

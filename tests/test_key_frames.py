@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import mopn
-from mopn.counting.key_frames import carried
-from mopn.model.flow import Level
-from mopn.rendered.plaza import DEMO_SEED, Plaza
+from mopn.counting.keyframes import propagate_density
+from mopn.datasets.synthetic.plaza import DEMO_SEED, Plaza
+from mopn.flow.pyramid import PyramidLevel
 
 
 @pytest.fixture(scope="module")
@@ -77,7 +77,9 @@ def test_changing_a_result_does_not_change_the_next(counter, video):
 def test_carrying_keeps_everybody(seed, spread, coarser):
     rng = np.random.default_rng(seed)
     density = rng.random((24, 32), np.float32) ** 20
-    after = carried(density, rng.normal(0, spread, (24 // coarser, 32 // coarser, 2)).astype("f4"))
+    after = propagate_density(
+        density, rng.normal(0, spread, (24 // coarser, 32 // coarser, 2)).astype("f4")
+    )
     assert after.min() >= 0
     assert after.sum() == pytest.approx(density.sum(), rel=1e-4)
 
@@ -86,6 +88,6 @@ def test_carrying_keeps_everybody(seed, spread, coarser):
 def test_two_steps_of_flow_add_up(first, second):
     start = texture(0)[..., 0].copy()
     middle, end = np.roll(start, first, axis=1), np.roll(start, (second, first), axis=(0, 1))
-    step = Level(middle, start, np.full((128, 160, 2), (-first, 0), np.float32))
+    step = PyramidLevel(middle, start, np.full((128, 160, 2), (-first, 0), np.float32))
     both = step.then(replace(step, image=end, flow=np.full_like(step.flow, (0, -second))))
     assert not both.mismatch[4:-4, 4:-4].any()

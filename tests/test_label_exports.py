@@ -11,9 +11,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mopn import MopnError
-from mopn.labels.formats.any_format import read_marks
-from mopn.labels.meaning import Meaning
-from mopn.labels.own_footage import labelled_clip
+from mopn.annotations.policy import LabelPolicy
+from mopn.annotations.reading import read_annotations
+from mopn.datasets.own_footage import labelled_clip
 
 HEAD = (35, 26, 10, 12)  # left, top, width and height, in a 160x128 picture
 BODY = (30, 27.2, 20, 60)  # the same person's
@@ -97,7 +97,7 @@ def heads(tmp_path):
 
     def read(file, source=tmp_path / "images", **meaning):
         (tmp_path / file[0]).write_text(file[1], "utf-8")
-        clip = labelled_clip(source, tmp_path / file[0], Meaning(**meaning))
+        clip = labelled_clip(source, tmp_path / file[0], LabelPolicy(**meaning))
         return {index: each.round(2).tolist() for index, each in clip.heads.items()}
 
     return read
@@ -180,7 +180,7 @@ def test_a_space_beside_a_class_loses_no_heads(heads):
 def test_yolos_files_may_have_decimal_commas_and_a_capital_suffix(tmp_path):
     (tmp_path / "a.txt").write_text("0 0,25 0,5 0,125 0,05")
     (tmp_path / "b.TXT").write_text("0\t0.25\t0.5\t0.125\t0.05")
-    assert [(mark.frame, mark.shape) for mark in read_marks(tmp_path)] == [
+    assert [(mark.frame, mark.shape) for mark in read_annotations(tmp_path)] == [
         (name, (0.25, 0.5, 0.125, 0.05)) for name in "ab"
     ]
 
@@ -190,9 +190,9 @@ def test_yolos_files_may_have_decimal_commas_and_a_capital_suffix(tmp_path):
 def test_any_box_gives_its_middle(tmp_path_factory, export, box):
     name, text = export(box, "head")
     (file := tmp_path_factory.mktemp("export") / name).write_text(text)
-    (mark,) = read_marks(file)
+    (mark,) = read_annotations(file)
     middle = (box[0] + box[2] / 2, box[1] + box[3] / 2)
-    assert Meaning().head(mark, mark.shape, (160, 128)) == pytest.approx(middle)
+    assert LabelPolicy().head(mark, mark.shape, (160, 128)) == pytest.approx(middle)
 
 
 @pytest.mark.parametrize("export", FORMATS)
@@ -206,7 +206,7 @@ def test_a_damaged_export_gives_sound_heads_or_one_line(tmp_path_factory, export
     image = save(tmp_path_factory.mktemp("export") / "images/b.jpg", texture(0))
     (file := image.parent.with_name(name)).write_text("".join(parts))
     try:
-        found = labelled_clip(image.parent, file, Meaning(boxes="head")).heads[0]
+        found = labelled_clip(image.parent, file, LabelPolicy(boxes="head")).heads[0]
     except MopnError as error:
         assert "\n" not in str(error)  # noqa: PT017
     else:
@@ -279,7 +279,7 @@ def test_a_padded_number_that_is_also_a_files_name_is_not_guessed(heads, tmp_pat
     ],
 )
 def test_the_tools_own_exports_are_read(real_data, file, marks, first):
-    read = read_marks(real_data / "label-exports" / file)
+    read = read_annotations(real_data / "label-exports" / file)
     assert (len(read), read[0].shape) == (marks, pytest.approx(first, abs=1e-3))
 
 
@@ -287,4 +287,4 @@ def test_pictures_of_one_name_in_two_subsets_are_not_added_up(real_data, tmp_pat
     project = real_data / "label-exports/cvat/project"
     images = shutil.copytree(project / "images/Train", tmp_path / "images")
     with pytest.raises(MopnError, match="name the same frame"):
-        labelled_clip(images, project / "annotations.xml", Meaning("label1", "head"))
+        labelled_clip(images, project / "annotations.xml", LabelPolicy("label1", "head"))

@@ -8,13 +8,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mopn import MopnError
-from mopn.labels.formats.any_format import read_marks
-from mopn.labels.own_footage import labelled_clip
+from mopn.annotations.reading import read_annotations
+from mopn.datasets.own_footage import labelled_clip
 
 
 def rows(tmp_path, text):
     (tmp_path / "labels.csv").write_bytes(text.encode())
-    return [(row.frame, row.shape and row.shape[:2]) for row in read_marks(tmp_path / "labels.csv")]
+    return [
+        (row.frame, row.shape and row.shape[:2])
+        for row in read_annotations(tmp_path / "labels.csv")
+    ]
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scenes import camera, result_with, scene, walk
 
 from mopn.arrays import pixel_places
-from mopn.rendered.plaza import Plaza
+from mopn.datasets.synthetic.plaza import Plaza
 
 GATE = {"name": "gate", "points": [[320, 100], [320, 380]], "inside": [600, 0]}
 

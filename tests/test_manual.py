@@ -11,8 +11,7 @@ import pytest
 from footage import save
 
 from mopn.cli.main import app
-from mopn.rendered.clip import write_clip
-from mopn.rendered.plaza import Plaza
+from mopn.datasets.synthetic.plaza import Plaza, write_clip
 from mopn.server.site import SITE
 
 ROOT = Path(__file__).parents[1]

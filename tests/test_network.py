@@ -4,15 +4,16 @@ import torch
 from torch import nn
 
 from mopn.counting.pipeline import count_frames
-from mopn.model.engine import OpenVinoEngine
+from mopn.engines.openvino import OpenVinoEngine
+from mopn.engines.torch import TorchEngine
 from mopn.model.file import ModelFile
-from mopn.model.preprocessing import Preprocessing, Sizing
-from mopn.network.architectures import FAST, PAPER
-from mopn.network.engine import TorchEngine
-from mopn.network.fusion import GatedFusion
-from mopn.network.mopn import MOPN, restore
+from mopn.model.spec import Preprocessing
+from mopn.nn.architectures import FAST, PAPER
+from mopn.nn.fusion import GatedFusion
+from mopn.nn.mopn import MOPN, restore
 from mopn.training.export import export, export_graphs
 from mopn.video.frame import Frame
+from mopn.video.sizing import Sizing
 
 
 def assert_same_over_a_sequence(plaza, network, model):

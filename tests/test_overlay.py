@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from footage import decode, encode, save
 
-from mopn.outputs.heat import draw_heat
+from mopn.drawing.heat import draw_heat
 from mopn.video.frame import resize
 
 

@@ -88,7 +88,7 @@ def test_the_wheel_ships_all_that_is_not_python_too(wheel):
         for file in (ROOT / "src/mopn").rglob("*")
         if file.suffix in kinds
     }
-    assert {"mopn/server/pages/live.html", "mopn/server/static/live.js"} < written
+    assert {"mopn/server/web/pages/live.html", "mopn/server/web/static/live.js"} < written
     assert shipped == written | {"mopn/py.typed", "mopn/model/default.mopn"}
 
 
@@ -101,4 +101,4 @@ def test_the_package_exports_what_the_docs_name_and_no_more():
         assert re.search(rf"(`|\bmopn\.){name}\b", manual), f"the docs do not name {name}"
         assert getattr(mopn, name).__name__ == name
     with pytest.raises(AttributeError):
-        _ = mopn.Watch
+        _ = mopn.SceneAnalyzer

@@ -5,31 +5,31 @@ import layouts
 import pytest
 import torch
 
-from mopn.labels import datasets
-from mopn.model.preprocessing import Sizing
-from mopn.network.mopn import MOPN
+from mopn.datasets import public
+from mopn.nn.mopn import MOPN
 from mopn.training import losses
 from mopn.training.checkpoint import Checkpoint
-from mopn.training.data.material import Material
+from mopn.training.config import TrainConfig
 from mopn.training.data.store import FrameStore
+from mopn.training.data.training_data import TrainingData
 from mopn.training.hardware import start_accelerator
 from mopn.training.objective import Objective
-from mopn.training.plan import Plan
-from mopn.training.presets import PRESETS
+from mopn.training.recipes import RECIPES
 from mopn.training.trainer import Trainer
+from mopn.video.sizing import Sizing
 
-PAPER = PRESETS["paper"]
+PAPER = RECIPES["paper"]
 
 
 def tiny_plan(dataset, **options):
     small = replace(dataset, sizing=Sizing(min_pixels=1, max_pixels=64 * 48))
-    return Plan(PAPER, Material.of(small), sigma=2, **options)
+    return TrainConfig(PAPER, TrainingData.of(small), sigma=2, **options)
 
 
 @pytest.fixture
 def mall(tmp_path):
     layouts.mall(tmp_path, frames=15)
-    return datasets.mall(tmp_path)
+    return public.mall(tmp_path)
 
 
 @pytest.fixture
@@ -103,7 +103,7 @@ def test_maps_come_from_the_baseline_once_and_are_then_carried_forward(mall, net
 
 def test_stills_train_the_baseline_alone(network, tmp_path):
     layouts.shanghaitech(tmp_path, "part_A")
-    plan, state = tiny_plan(datasets.shanghaitech_a(tmp_path), epochs=1), Checkpoint({})
+    plan, state = tiny_plan(public.shanghaitech_a(tmp_path), epochs=1), Checkpoint({})
     Trainer(network, plan, start_accelerator(), state, tmp_path / "c", lambda *_: None).run()
     assert state.steps == {"baseline": 1, "motion": 0}
     assert same(network.baseline, network.motion.decoder)

@@ -15,8 +15,8 @@ from scenes import result_with
 from services import web_server
 
 from mopn import MopnError
-from mopn.outputs.heat import HOTTEST, draw_heat
-from mopn.outputs.overlay import overlaid
+from mopn.drawing.heat import HOTTEST, draw_heat
+from mopn.drawing.overlay import overlaid
 from mopn.scene.readings import Reading
 from mopn.video import live
 from mopn.video.frame import Frame, resize
@@ -125,7 +125,7 @@ def test_an_output_that_fails_midway_stops_the_count_and_the_others_stay_valid(
         if frame.index == 5:
             raise OSError(28, "No space left on device")
 
-    monkeypatch.setattr("mopn.outputs.report.record.Report.write", write)
+    monkeypatch.setattr("mopn.sinks.report.record.Report.write", write)
     files = ("-o", tmp_path / "o.csv", "--video", tmp_path / "o.mp4")
     outcome = cli("count", clip, *files, "--report", tmp_path / "o.html")
     assert (outcome.status, "No space left" in outcome.err.splitlines()[-1]) == (1, True)

@@ -3,9 +3,9 @@
 import numpy as np
 
 from mopn.arrays import size_of, within
-from mopn.labels import datasets
-from mopn.labels.clips import frame_count, frames_seen, inside
-from mopn.labels.layout import matlab_points, read_matlab
+from mopn.datasets import public
+from mopn.datasets.clips import frame_count, frames_seen, inside
+from mopn.datasets.folders import matlab_points, read_matlab
 from mopn.model.file import ModelFile
 
 
@@ -22,7 +22,7 @@ def test_counts_rise_and_fall_with_the_crowd_in_pets(counter, real_data):
 
 
 def test_counts_follow_mall_which_the_model_never_saw(counter, real_data):
-    mall = datasets.mall(real_data / "mall")
+    mall = public.mall(real_data / "mall")
     assert (frame_count(mall.train), frame_count(mall.test)) == (800, 1200)
     assert people([*mall.train, *mall.test]).sum() == 62_315
     assert frames_seen(ModelFile.read().card, [*mall.train, *mall.test]) == 0
@@ -50,6 +50,6 @@ def test_ucsd_labels_give_the_counts_that_its_makers_published(real_data):
 
 
 def test_the_card_knows_which_ucsd_clips_and_ucf_images_it_saw(real_data):
-    card, ucsd = ModelFile.read().card, datasets.ucsd(real_data / "ucsd/clips")
+    card, ucsd = ModelFile.read().card, public.ucsd(real_data / "ucsd/clips")
     assert (frames_seen(card, ucsd.train), frames_seen(card, ucsd.test)) == (400, 0)
-    assert frames_seen(card, datasets.ucf_cc_50(real_data / "ucf_cc_50", 3).test) == 10
+    assert frames_seen(card, public.ucf_cc_50(real_data / "ucf_cc_50", 3).test) == 10

@@ -10,12 +10,12 @@ from footage import encode, texture
 from scenes import box, camera, result_with
 
 import mopn
-from mopn.labels.own_footage import labelled_clip
+from mopn.datasets.own_footage import labelled_clip
 from mopn.model.file import ModelFile
-from mopn.network.mopn import restore
-from mopn.outputs.history import History
-from mopn.outputs.period import Period
+from mopn.nn.mopn import restore
 from mopn.server.site import SITE
+from mopn.server.storage.history import History
+from mopn.server.storage.period import Period
 
 RELEASED = Path(__file__).parent / "released"
 NEW_YEAR = 1_767_225_600  # 2026, in Unix time
@@ -23,7 +23,7 @@ NEW_YEAR = 1_767_225_600  # 2026, in Unix time
 
 def test_the_scene_file():
     scene = mopn.Scene(RELEASED / "scene.toml")
-    file = scene.layout.file
+    file = scene.geometry.file
     (line,), (poster,) = file.line, file.ignore
     assert (line.name, line.points, line.inside) == ("gate", ((100, 300), (500, 300)), (300, 400))
     assert (poster.name, list(map(list, poster.polygon))) == ("poster", box(10, 10, 60, 50))

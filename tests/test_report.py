@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scenes import box, result_of, scene
 
-from mopn.outputs.report.record import Report
-from mopn.outputs.report.timeline import Timeline
 from mopn.scene.readings import Crossings, Reading, ZoneReading
+from mopn.sinks.report.record import Report
+from mopn.sinks.report.timeline import Timeline
 from mopn.video.frame import Frame
 
 HOSTILE = "</script><img src=x onerror=alert(1)><b>站台 %{x}"

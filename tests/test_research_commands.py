@@ -13,7 +13,7 @@ from services import free_port
 
 import mopn
 from mopn.cli.main import run
-from mopn.labels.clips import inside
+from mopn.datasets.clips import inside
 from mopn.model.file import ModelFile
 from mopn.training import trainer
 from mopn.training.checkpoint import Checkpoint

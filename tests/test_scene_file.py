@@ -4,7 +4,7 @@ from PIL import Image
 from scenes import box, camera, scene
 
 import mopn
-from mopn.outputs.lettering import tag_ink, undrawable
+from mopn.drawing.text import tag_ink, undrawable
 
 ZONE = {"name": "hall", "polygon": box(0, 200, 640, 480)}
 LINE = {"name": "gate", "points": [[100, 300], [500, 300]], "inside": [0, 400]}
@@ -82,7 +82,7 @@ def test_a_file_as_people_save_it_reads_as_the_clean_one(tmp_path):
         "polygon = [[0, 0], [9, 0], [9, 9], [0, 9],]\r\n"
         "[[alert]]\r\nzone = 'SÜD'\r\nabove = '2'\r\nunit = 'People'".encode()
     )
-    assert mopn.Scene(tmp_path / "b.toml").layout.file == clean.layout.file
+    assert mopn.Scene(tmp_path / "b.toml").geometry.file == clean.geometry.file
 
 
 @pytest.mark.parametrize(

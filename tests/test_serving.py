@@ -13,8 +13,8 @@ from services import Processes, eventually, free_port, web_server
 
 import mopn
 from mopn.errors import ConflictError
-from mopn.server.scene_store import SceneStore
 from mopn.server.site import SITE
+from mopn.server.storage.scene_store import SceneStore
 
 GATE = {"name": "gate", "points": [[320, 0], [320, 480]], "inside": [600, 0]}
 ZONE = {"name": 'Süd "1"', "polygon": box(0, 0, 640, 480)}
@@ -219,7 +219,7 @@ def test_saving_a_scene_keeps_comments_and_never_overwrites_another_edit(tmp_pat
         True,
         True,
     )
-    assert (list(mopn.Scene(file).layout.zones), store.content()["line"]) == (["b"], [GATE])
+    assert (list(mopn.Scene(file).geometry.zones), store.content()["line"]) == (["b"], [GATE])
     with pytest.raises(ConflictError):
         store.save(content, version)
     store.save(content, store.version())

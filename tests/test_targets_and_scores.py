@@ -3,9 +3,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mopn.labels.clips import as_points
-from mopn.labels.scores import Comparison, Scores
-from mopn.labels.targets import adaptive_sigmas, density_target
+from mopn.arrays import as_points
+from mopn.datasets.targets import adaptive_sigmas, density_target
+from mopn.evaluation.metrics import Comparison, Scores
 from mopn.training.ablation import moving_average
 
 heads_in_and_around = st.lists(st.tuples(st.floats(-9, 105), st.floats(-9, 73))).map(as_points)

@@ -8,21 +8,21 @@ from footage import save, texture
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mopn.arrays import size_of
-from mopn.labels import datasets
-from mopn.labels.clips import Clip, as_points, inside
-from mopn.labels.own_footage import own_footage
-from mopn.rendered.plaza import DEMO_SEED
+from mopn.arrays import as_points, size_of
+from mopn.datasets import public
+from mopn.datasets.clips import Clip, inside
+from mopn.datasets.own_footage import own_footage
+from mopn.datasets.synthetic.plaza import DEMO_SEED
+from mopn.training.config import TrainConfig
 from mopn.training.data import pools
+from mopn.training.data.copy_paste import CopyPaste
 from mopn.training.data.cutouts import Cutout, cut_out_people
-from mopn.training.data.general import general_material
-from mopn.training.data.material import Material
+from mopn.training.data.general import general_training_data
 from mopn.training.data.outlined import clothing_co_parsing, penn_fudan
-from mopn.training.data.pasting import Pasted
 from mopn.training.data.shots import View, animate, cut, mirrored
 from mopn.training.data.store import FrameStore
-from mopn.training.plan import Plan
-from mopn.training.presets import PRESETS
+from mopn.training.data.training_data import TrainingData
+from mopn.training.recipes import RECIPES
 
 rngs = st.integers(0, 2**32).map(np.random.default_rng)
 
@@ -62,7 +62,7 @@ def test_pasted_people_are_labelled_where_they_land():
     person = Cutout(
         np.full((60, 20, 3), 255, np.uint8), np.full((60, 20), 255, np.uint8), as_points([10, 6])
     )
-    pasted, rng = Pasted(Black(), [person], chance=1, most=30), np.random.default_rng(0)
+    pasted, rng = CopyPaste(Black(), [person], chance=1, most=30), np.random.default_rng(0)
     views = [view for _ in range(40) for view in pasted.draw(rng, None, 128, 3)]
     assert len(brightness := brightness_at_heads(views)) > len(views)
     assert brightness.min() > 30
@@ -116,7 +116,7 @@ def test_training_never_renders_the_demos_scene(monkeypatch):
 
 def test_the_general_mix_takes_only_what_the_default_model_may_learn_from(tmp_path):
     layouts.general(tmp_path)
-    material = general_material(tmp_path)
+    material = general_training_data(tmp_path)
     used = {
         clip.files[0].relative_to(tmp_path).as_posix()
         for clip in (*material.train, *material.validation)
@@ -130,13 +130,13 @@ def test_the_general_mix_takes_only_what_the_default_model_may_learn_from(tmp_pa
     assert "ShanghaiTech/part_A/train_data/images/IMG_122.jpg" in used
     assert "ShanghaiTech/part_A/train_data/images/IMG_121.jpg" not in used
     assert not set(material.train) & set(material.validation)
-    batches = Plan(PRESETS["fast"], material, sigma=4).batches(2, FrameStore())
+    batches = TrainConfig(RECIPES["fast"], material, sigma=4).batches(2, FrameStore())
     assert all(batches.batch(step).labelled.all() for step in range(20))
 
 
 def test_only_labelled_frames_of_a_video_are_scored(tmp_path):
     layouts.own_video(tmp_path / "a.mp4", [9, 11])
-    plan = Plan(PRESETS["fast"], Material.of(own_footage(tmp_path)), sigma=4)
+    plan = TrainConfig(RECIPES["fast"], TrainingData.of(own_footage(tmp_path)), sigma=4)
     batch = plan.batches(2, FrameStore()).batch(0)
     assert batch.labelled[-1].all()
     assert not batch.labelled[:-1].any()
@@ -145,7 +145,7 @@ def test_only_labelled_frames_of_a_video_are_scored(tmp_path):
 
 def test_the_papers_batches_are_consecutive_masked_frames_in_order(tmp_path):
     heads = layouts.mall(tmp_path, frames=15)
-    plan = Plan(PRESETS["paper"], Material.of(datasets.mall(tmp_path)), sigma=4)
+    plan = TrainConfig(RECIPES["paper"], TrainingData.of(public.mall(tmp_path)), sigma=4)
     counts = [len(inside(each, layouts.right_half())) for each in heads]
     single, motion = (plan.batches(stage, FrameStore()) for stage in (0, 1))
     assert (single.per_epoch, motion.per_epoch) == (3, 2)

@@ -57,7 +57,7 @@ def test_from_a_camera_to_zones_alerts_downloads_and_a_tuned_model(
     page.get_by_label("Seconds").fill("0")
     page.get_by_role("button", name="Save").click()
     expect(page.locator("#message")).to_have_text("Saved.")
-    layout = mopn.Scene(tmp_path / "scene.toml").layout
+    layout = mopn.Scene(tmp_path / "scene.toml").geometry
     assert layout.zones[ZONE].bounds == pytest.approx((0, 0, 320, 480), abs=2)
 
     page.get_by_role("link", name="Live").click()
@@ -120,7 +120,7 @@ def test_the_editor_stretches_a_scene_to_a_picture_of_another_shape(
             "floor": {"image": placed(image), "metres": metres, "camera_height": 6},
         }
 
-    wanted = scene(tmp_path, **entries(across=2)).layout.file
+    wanted = scene(tmp_path, **entries(across=2)).geometry.file
     (file := tmp_path / "scene.toml").write_text(tomlkit.dumps(entries(across=1)))
     server = processes.serve(loops[0], "--scene", file, "--fps", 1)
     assert server.until("live")["problem"]
@@ -130,7 +130,7 @@ def test_the_editor_stretches_a_scene_to_a_picture_of_another_shape(
     assert file.read_text() == tomlkit.dumps(entries(across=1))
     page.get_by_role("button", name="Save").click()
     expect(page.locator("#message")).to_have_text("Saved.")
-    assert mopn.Scene(file).layout.file == wanted
+    assert mopn.Scene(file).geometry.file == wanted
     assert eventually(lambda: (camera := server.camera())["zones"] and camera)["problem"] is None
     page.get_by_role("link", name="Live").click()
     expect(page.locator("#chart .legendtext")).to_have_text(["Whole picture", "<b>a"])

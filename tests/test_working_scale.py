@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 
 import mopn
 from mopn.counting.heads import find_heads
-from mopn.labels.own_footage import labelled_clip
-from mopn.labels.targets import density_target
-from mopn.rendered.plaza import Plaza
+from mopn.datasets.own_footage import labelled_clip
+from mopn.datasets.synthetic.plaza import Plaza
+from mopn.datasets.targets import density_target
 from mopn.video.frame import resize
 
 

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from scenes import SIZE, box, camera, result_of, result_with, scene, walk
 
 from mopn.scene.floor import project
-from mopn.scene.regions import coverage
+from mopn.scene.zones import coverage
 
 METRES = [[-3, 8], [3, 8], [3, 16], [-3, 16]]
 points = st.tuples(st.floats(-50, 700), st.floats(-50, 530))
@@ -60,7 +60,7 @@ def test_heads_are_brought_down_to_the_floor(tmp_path, view):
     floor = {"image": seen(METRES), "metres": far_from_the_origin}
     loaded = scene(tmp_path, zone=[{"name": "a", "polygon": seen(zone)}], floor=floor)
     (reading,) = loaded.read([result_with(seen(inside + outside, up=1.6))])
-    assert loaded.layout.floor.camera_height == pytest.approx(view[0], rel=0.02)
+    assert loaded.geometry.floor.camera_height == pytest.approx(view[0], rel=0.02)
     assert reading.zones["a"].per_m2 == pytest.approx(3 / 12, rel=0.03)
 
 
@@ -70,7 +70,7 @@ def test_any_camera_is_found_from_its_floor(tmp_path_factory, height, pitch, foc
     corners = np.array(box(-1, -1, 1, 1)) * height / 6
     surveyed = corners @ [[np.cos(turn), np.sin(turn)], [-np.sin(turn), np.cos(turn)]]
     floor = {"image": seen(corners + middle), "metres": surveyed.tolist()}
-    found = scene(tmp_path_factory.mktemp("s"), floor=floor).layout.floor
+    found = scene(tmp_path_factory.mktemp("s"), floor=floor).geometry.floor
     assert found.camera_height == pytest.approx(height, rel=0.05)
     heads = project(found.feet_to_heads, np.array(floor["image"]))
     assert heads == pytest.approx(np.array(seen(corners + middle, up=1.6)), abs=5)

@@ -9,7 +9,14 @@ from numpy.typing import NDArray
 Size = tuple[int, int]  # width, height
 Picture = NDArray[Any]  # uint8 (height, width, 3), RGB
 Points = NDArray[Any]  # float (n, 2): x, y in pixels from the picture's top left corner
-Map = NDArray[Any]  # (height, width), with or without channels
+GreyPicture = NDArray[Any]  # uint8 (height, width)
+DensityMap = NDArray[Any]  # float32 (rows, columns): people in each cell
+FlowField = NDArray[Any]  # float32 (rows, columns, 2): a displacement x, y for each cell
+FeatureMap = NDArray[Any]  # float32 (1, channels, rows, columns), from inside a network
+Mask = NDArray[Any]  # true, or above 0, where something applies
+Homography = NDArray[Any]  # float (3, 3), from one plane to another
+Array = NDArray[Any]  # any other table of numbers; its user states the axes
+Map = NDArray[Any]
 
 
 def size_of(picture: Picture) -> Size:
@@ -29,3 +36,7 @@ def within(points: Points, size: Size) -> Points:
 def pixel_places(size: Size) -> Map:
     """Each pixel's own x and y, to which a displacement is added for `cv2.remap`. Shared."""
     return np.dstack(np.meshgrid(*(np.arange(side, dtype=np.float32) for side in size)))
+
+
+def as_points(values: object) -> Points:
+    return np.asarray(values, dtype=np.float32).reshape(-1, 2)

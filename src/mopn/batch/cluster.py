@@ -13,7 +13,7 @@ os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
 import ray
 from ray.exceptions import NodeDiedError, OutOfMemoryError, WorkerCrashedError
 
-from mopn.batch.job import Outcome, Recipe, count_in_worker
+from mopn.batch.job import Job, Outcome, count_in_worker
 from mopn.batch.workers import DIED, RETRIES, Submit
 from mopn.errors import MopnError, UsageError
 
@@ -67,7 +67,7 @@ def _naming_deaths(task: Future[Outcome]) -> Future[Outcome]:
 
 
 @contextmanager
-def on_ray(recipe: Recipe, _videos: int, *, address: str) -> Iterator[Submit]:
+def on_ray(recipe: Job, _videos: int, *, address: str) -> Iterator[Submit]:
     _join(address)
     try:
         count = ray.remote(count_in_worker).options(num_cpus=CORES_A_VIDEO, max_retries=RETRIES)

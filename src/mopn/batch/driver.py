@@ -8,7 +8,7 @@ from pathlib import Path
 from queue import Empty, SimpleQueue
 from threading import Event
 
-from mopn.batch.job import Outcome, Recipe
+from mopn.batch.job import Job, Outcome
 from mopn.batch.ledger import LEDGER, Ledger, open_ledger
 from mopn.batch.names import csv_names
 from mopn.batch.summary import Row, figures_of, write_summary
@@ -36,10 +36,10 @@ def _make_folder(folder: Path) -> None:
 
 
 class Batch:
-    def __init__(self, videos: Sequence[Video], folder: Path, recipe: Recipe, ledger: Ledger):
+    def __init__(self, videos: Sequence[Video], folder: Path, recipe: Job, ledger: Ledger):
         self._folder, self._ledger = folder, ledger
         self._names = csv_names([video.name for video in videos], ledger.earlier_names)
-        lines = recipe.layout.file.line if recipe.layout else ()
+        lines = recipe.geometry.file.line if recipe.geometry else ()
         self._totals = [f"{line.name}_{way}" for line in lines for way in ("in", "out")]
         self.rows = {
             video.name: ledger.finished(video) or Row(video.name, "pending", "", "", {})
@@ -91,7 +91,7 @@ class Batch:
 
 @contextmanager
 def open_batch(
-    videos: Sequence[Video], folder: Path, recipe: Recipe, other_inputs: Sequence[Path]
+    videos: Sequence[Video], folder: Path, recipe: Job, other_inputs: Sequence[Path]
 ) -> Iterator[Batch]:
     inputs = [*other_inputs, *(video.path for video in videos if video.stamp)]
     _make_folder(folder)

@@ -14,14 +14,14 @@ from typing import TYPE_CHECKING, Literal
 
 import cv2
 
-from mopn.counting.engine import Engine
 from mopn.counting.pipeline import count_frames
+from mopn.engines.base import Engine
 from mopn.errors import IncompleteError, MopnError
-from mopn.outputs.run import Destinations, Run
+from mopn.sinks.run import Destinations, Run
 from mopn.video.source import at_most, open_source, rate_at_most
 
 if TYPE_CHECKING:
-    from mopn.scene.layout import Layout
+    from mopn.scene.geometry import SceneGeometry
 
 VERSION = version("mopn")
 
@@ -29,20 +29,20 @@ Status = Literal["done", "incomplete", "failed", "pending"]
 
 
 @dataclass(frozen=True, eq=False)
-class Recipe:
+class Job:
     """All that a worker needs besides the video. It is pickled, so it holds contents, not paths."""
 
     model: bytes = field(repr=False)
     make_engine: Callable[[Path, int | None], Engine]  # from a model file, and a number of threads
     engine_options: Mapping[str, object]  # whatever else makes `make_engine` count differently
-    layout: "Layout | None" = None
+    geometry: "SceneGeometry | None" = None
     fps: float | None = None
     version: str = VERSION
 
     @cached_property
     def fingerprint(self) -> str:
         """Equal for recipes that give the same CSV."""
-        scene = self.layout and self.layout.file.model_dump_json()
+        scene = self.geometry and self.geometry.file.model_dump_json()
         settings = self.version, sorted(self.engine_options.items()), scene, self.fps
         return hashlib.sha256(self.model + ascii(settings).encode()).hexdigest()
 
@@ -50,7 +50,7 @@ class Recipe:
         return hash(self.fingerprint)
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Recipe) and other.fingerprint == self.fingerprint
+        return isinstance(other, Job) and other.fingerprint == self.fingerprint
 
     def engine(self, threads: int | None = None) -> Engine:
         with TemporaryDirectory(prefix="mopn-") as scratch:
@@ -66,7 +66,7 @@ class Outcome:
     messages: tuple[str, ...] = ()
 
 
-def count_video(path: Path, recipe: Recipe, engine: Engine, stop: Event | None = None) -> Outcome:
+def count_video(path: Path, recipe: Job, engine: Engine, stop: Event | None = None) -> Outcome:
     messages: list[str] = []
     with TemporaryDirectory(prefix="mopn-") as scratch:
         files = Destinations(counts := Path(scratch, "counts.csv"))
@@ -75,7 +75,7 @@ def count_video(path: Path, recipe: Recipe, engine: Engine, stop: Event | None =
             rate = rate_at_most(footage, recipe.fps)
             with (
                 closing(count_frames(at_most(footage, recipe.fps), engine)) as counted,
-                Run(files, path.name, rate, recipe.layout, None, messages.append) as run,
+                Run(files, path.name, rate, recipe.geometry, None, messages.append) as run,
             ):
                 for frame, result in counted:
                     if stop and stop.is_set():
@@ -89,14 +89,14 @@ def count_video(path: Path, recipe: Recipe, engine: Engine, stop: Event | None =
 
 
 @lru_cache(maxsize=1)
-def _engine_of_this_process(recipe: Recipe, threads: int) -> Engine:
+def _engine_of_this_process(recipe: Job, threads: int) -> Engine:
     if recipe.version != VERSION:
         raise MopnError(f"a worker has mopn {VERSION}, but this machine has {recipe.version}")
     cv2.setNumThreads(threads)
     return recipe.engine(threads)
 
 
-def count_in_worker(path: Path, recipe: Recipe, threads: int) -> Outcome:
+def count_in_worker(path: Path, recipe: Job, threads: int) -> Outcome:
     """In a process that counts one video at a time, and keeps its engine for the next."""
     try:
         engine = _engine_of_this_process(recipe, threads)

@@ -13,7 +13,7 @@ from tempfile import TemporaryDirectory
 from threading import Event, local
 
 from mopn.batch import lifeline
-from mopn.batch.job import Outcome, Recipe, count_in_worker, count_video
+from mopn.batch.job import Job, Outcome, count_in_worker, count_video
 from mopn.batch.workers import DIED, RETRIES, Submit
 
 
@@ -35,7 +35,7 @@ def _lanes(number: int) -> Iterator[tuple[ThreadPoolExecutor, Event]]:
 
 
 @contextmanager
-def in_processes(recipe: Recipe, videos: int, *, at_once: int | None = None) -> Iterator[Submit]:
+def in_processes(recipe: Job, videos: int, *, at_once: int | None = None) -> Iterator[Submit]:
     """Each lane has a pool of one process: a death breaks a whole pool, and all that is in it."""
     number = min(at_once or _cores(), videos)
     threads = max(1, _cores() // number)
@@ -73,7 +73,7 @@ def in_processes(recipe: Recipe, videos: int, *, at_once: int | None = None) -> 
 
 
 @contextmanager
-def in_threads(recipe: Recipe, videos: int, *, at_once: int | None = None) -> Iterator[Submit]:
+def in_threads(recipe: Job, videos: int, *, at_once: int | None = None) -> Iterator[Submit]:
     """Threads of this process share one engine, as suits a GPU. A crash ends the whole run."""
     engine = recipe.engine()
     with _lanes(min(at_once or _cores(), videos)) as (lanes, stop):

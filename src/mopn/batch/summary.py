@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from mopn.batch.job import Status
+from mopn.csv_text import as_text
 from mopn.files import write_text
-from mopn.outputs.counts_csv import as_text
 
 FIGURES = ("frames", "last_time", "mean", "peak", "peak_time")
 

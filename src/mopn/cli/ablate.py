@@ -43,7 +43,7 @@ def ablate(
     steps
         How long each arm trains on from its seed's baseline, whose length --epochs sets.
     """
-    from mopn.labels.scores import Scores
+    from mopn.evaluation.metrics import Scores
     from mopn.training.ablation import Ablation
     from mopn.training.hardware import start_accelerator
 

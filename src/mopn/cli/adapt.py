@@ -58,7 +58,7 @@ def adapt(
         )
 
     from mopn.training import adapt as adapting
-    from mopn.training.start import Start
+    from mopn.training.initial_weights import InitialWeights
 
     with progress_bar() as bar:
         task = bar.add_task("Reading the labelled frames", total=1)
@@ -72,7 +72,7 @@ def adapt(
             Path(source),
             labels,
             (marks or LabelOptions()).meaning(),
-            Start.of(model or DEFAULT_MODEL, base),
+            InitialWeights.of(model or DEFAULT_MODEL, base),
             minutes,
             report,
             started,

@@ -14,19 +14,19 @@ from mopn.errors import MopnError, UsageError
 
 if TYPE_CHECKING:
     from mopn.batch.driver import Batch
-    from mopn.batch.job import Recipe
+    from mopn.batch.job import Job
     from mopn.batch.tree import Tree
     from mopn.batch.workers import Submit, Workers
-    from mopn.counting.engine import Engine
+    from mopn.engines.base import Engine
 
 
 def _engine(options: CountingOptions, model: Path, threads: int | None) -> "Engine":
     return replace(options, model=model).engine(threads=threads)
 
 
-def _recipe(options: CountingOptions, fps: float | None) -> "Recipe":
+def _recipe(options: CountingOptions, fps: float | None) -> "Job":
     """Everything is checked here, once, so that a mistake does not fail each video in turn."""
-    from mopn.batch.job import Recipe
+    from mopn.batch.job import Job
     from mopn.model.file import DEFAULT_MODEL, ModelFile
     from mopn.video.source import check_rate
 
@@ -34,7 +34,7 @@ def _recipe(options: CountingOptions, fps: float | None) -> "Recipe":
     ModelFile.read(options.model).at_size(options.megapixels)
     model = (options.model or DEFAULT_MODEL).read_bytes()
     pathless = replace(options, model=None, scene=None)
-    return Recipe(model, partial(_engine, pathless), asdict(pathless), options.layout(), fps)
+    return Job(model, partial(_engine, pathless), asdict(pathless), options.geometry(), fps)
 
 
 def _workers(ray: str | None, at_once: int | None, device: str) -> "Workers":

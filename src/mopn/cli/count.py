@@ -52,7 +52,7 @@ def count(
         The rate at which a folder's images were taken, or a raw stream's frames.
     """
     from mopn.counting.pipeline import count_frames
-    from mopn.outputs.run import Destinations, Run
+    from mopn.sinks.run import Destinations, Run
     from mopn.video.live import LiveSource
     from mopn.video.source import at_most, open_any, rate_at_most
 
@@ -61,10 +61,10 @@ def count(
     files = Destinations(None if output == Path("-") else output, video, report, events, heads)
     check_outputs(filter(None, files), [*footage.files, *options.inputs()])
     files.check_names()
-    layout = options.layout()
-    if events and not (layout and layout.file.alert):
+    geometry = options.geometry()
+    if events and not (geometry and geometry.file.alert):
         raise UsageError("--events needs a --scene that has an alert")
-    drawing = scene_drawing(layout) if layout and (video or report) else None
+    drawing = scene_drawing(geometry) if geometry and (video or report) else None
     rate, engine = rate_at_most(footage, fps), options.engine()
 
     with ExitStack() as stack:
@@ -75,7 +75,7 @@ def count(
         counted = stack.enter_context(
             closing(count_frames(frames, engine, runs_ahead=not footage.live))
         )
-        run = stack.enter_context(Run(files, title, rate, layout, drawing, say))
+        run = stack.enter_context(Run(files, title, rate, geometry, drawing, say))
         # Rows that scroll past on the same terminal are progress enough.
         bar = stack.enter_context(progress_bar(shown=bool(files.counts) or not sys.stdout.isatty()))
         task = bar.add_task("Counting", total=footage.length)

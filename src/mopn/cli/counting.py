@@ -9,9 +9,9 @@ from cyclopts import Parameter
 from mopn.cli.terminal import say
 
 if TYPE_CHECKING:
-    from mopn.counting.engine import Engine
-    from mopn.outputs.scene_drawing import SceneDrawing
-    from mopn.scene.layout import Layout
+    from mopn.drawing.shapes import SceneDrawing
+    from mopn.engines.base import Engine
+    from mopn.scene.geometry import SceneGeometry
 
 
 @Parameter(name="*")
@@ -34,22 +34,30 @@ class CountingOptions:
         return [self.model or DEFAULT_MODEL, *filter(None, [self.scene])]
 
     def engine(self, threads: int | None = None) -> "Engine":
-        from mopn.counting.choices import Choices
+        from mopn.engines.options import EngineOptions
 
-        return Choices(self.model, self.megapixels, self.every_frame, self.device).engine(threads)
+        return EngineOptions(
+            model=self.model,
+            megapixels=self.megapixels,
+            every_frame=self.every_frame,
+            device=self.device,
+            threads=threads,
+        ).engine()
 
-    def layout(self) -> "Layout | None":
+    def geometry(self) -> "SceneGeometry | None":
         if self.scene is None:
             return None
         from mopn.scene.scene import Scene
 
-        return Scene(self.scene).layout
+        return Scene(self.scene).geometry
 
 
-def scene_drawing(layout: "Layout", *, guides: bool = False) -> "SceneDrawing":
-    from mopn.outputs.lettering import undrawable
-    from mopn.outputs.scene_drawing import SceneDrawing
+def scene_drawing(geometry: "SceneGeometry", *, guides: bool = False) -> "SceneDrawing":
+    from mopn.drawing.shapes import SceneDrawing
+    from mopn.drawing.text import undrawable
 
-    if missing := undrawable("".join([*layout.zones, *(line.name for line in layout.file.line)])):
+    if missing := undrawable(
+        "".join([*geometry.zones, *(line.name for line in geometry.file.line)])
+    ):
         say(f"No font on this machine has {missing!r}: install one, such as Noto, to draw them.")
-    return SceneDrawing(layout, guides=guides)
+    return SceneDrawing(geometry, guides=guides)

@@ -20,8 +20,7 @@ def demo(video: Path | None = None, /, *, folder: Path = Path("demo")) -> None:
     folder
         Where the results go.
     """
-    from mopn.rendered.clip import write_clip
-    from mopn.rendered.plaza import DEMO_SEED, Plaza
+    from mopn.datasets.synthetic.plaza import DEMO_SEED, Plaza, write_clip
 
     folder.mkdir(parents=True, exist_ok=True)
     counts, overlay = folder / "counts.csv", folder / "overlay.mp4"

@@ -50,24 +50,23 @@ def evaluate(
     every_frame
         Run the network on every frame of a video, not only on key frames.
     """
-    from mopn.counting.choices import Choices
-    from mopn.labels.clips import frame_count, frames_seen
-    from mopn.labels.scores import Scores
-    from mopn.labels.scoring import compare
+    from mopn.datasets.clips import frame_count, frames_seen
+    from mopn.engines.options import EngineOptions
+    from mopn.evaluation.metrics import Scores, compare
     from mopn.model.file import DEFAULT_MODEL, ModelFile
 
     dataset, loaded = data.load(folder), ModelFile.read(model)
     if not (total := frame_count(dataset.test)):
         raise MopnError(f"{folder} holds no test frames of {dataset.credit.name}")
     if plot:
-        from mopn.outputs.plots import plot_counts
+        from mopn.evaluation.plots import plot_counts
 
         check_outputs([plot], [*data.inputs(dataset), model or DEFAULT_MODEL])
         check_suffix(plot, "a plot", ".png", ".svg", ".pdf")
     if seen := frames_seen(loaded.card, dataset.test):
         say(f"Warning: the model trained on {seen} of these {total} frames: scores flatter it.")
     with progress_bar() as bar:
-        engine = Choices(model, every_frame=every_frame).engine()
+        engine = EngineOptions(model=model, every_frame=every_frame).engine()
         compared = compare(engine, dataset.test, dataset, data.flow_method())
         comparisons = list(bar.track(compared, total, description="Scoring"))
     scores = asdict(Scores.of(comparisons))

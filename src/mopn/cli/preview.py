@@ -33,27 +33,27 @@ def preview(
     from dataclasses import replace
 
     from mopn.counting.pipeline import count_frames
-    from mopn.outputs.preview import write_preview
+    from mopn.drawing.preview import write_preview
+    from mopn.scene.analyzer import SceneAnalyzer
     from mopn.scene.readings import Reading
-    from mopn.scene.watch import Watch
     from mopn.video.source import open_source
 
     options, footage = options or CountingOptions(), open_source(source)
     check_outputs([output], [*footage.files, *options.inputs()])
     check_suffix(output, "a picture", ".png", ".jpg", ".jpeg")
-    layout = options.layout()
+    geometry = options.geometry()
     if not (chosen := next((each for each in footage if each.index == frame), None)):
         raise MopnError(f"{source} has no frame {frame}")
     ((_, result),) = count_frames([replace(chosen, time=0)], options.engine())
-    if layout is None:
+    if geometry is None:
         write_preview(chosen, Reading(result), None, chosen.size, output)
         say(f"The picture's size is [{chosen.size[0]}, {chosen.size[1]}].")
     else:
-        drawing = scene_drawing(layout, guides=True)
-        write_preview(chosen, Watch(layout).read(result), drawing, layout.size, output)
-        if layout.floor:
-            say(f"The floor puts the camera {layout.floor.camera_height:.1f} m up.")
-            for name, area in layout.areas.items():
+        drawing = scene_drawing(geometry, guides=True)
+        write_preview(chosen, SceneAnalyzer(geometry).read(result), drawing, geometry.size, output)
+        if geometry.floor:
+            say(f"The floor puts the camera {geometry.floor.camera_height:.1f} m up.")
+            for name, area in geometry.areas.items():
                 say(
                     f"{name}: {area:,.1f} m²"
                     if area < float("inf")

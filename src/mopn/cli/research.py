@@ -12,11 +12,11 @@ from mopn.cli.terminal import progress_bar, say
 from mopn.errors import UsageError
 
 if TYPE_CHECKING:
-    from mopn.labels.clips import Dataset
-    from mopn.labels.meaning import Meaning
-    from mopn.model.flow import FlowMethod
-    from mopn.training.plan import Plan
-    from mopn.training.start import Start
+    from mopn.annotations.policy import LabelPolicy
+    from mopn.datasets.clips import Dataset
+    from mopn.flow.estimator import FlowMethod
+    from mopn.training.config import TrainConfig
+    from mopn.training.initial_weights import InitialWeights
     from mopn.training.trainer import Report
 
 DatasetName = Literal[
@@ -41,10 +41,10 @@ class LabelOptions:
     boxes: Literal["head", "body"] | None = None
     """What the boxes in an export are drawn around."""
 
-    def meaning(self) -> "Meaning":
-        from mopn.labels.meaning import Meaning
+    def meaning(self) -> "LabelPolicy":
+        from mopn.annotations.policy import LabelPolicy
 
-        return Meaning(self.label, self.boxes)
+        return LabelPolicy(self.label, self.boxes)
 
 
 @Parameter(name="*")
@@ -70,19 +70,19 @@ class DataOptions(LabelOptions):
             raise UsageError("--flow-weights goes with --flow raft-small or raft-large")
 
     def load(self, root: Path) -> "Dataset":
-        from mopn.labels import datasets
-        from mopn.labels.own_footage import own_footage
+        from mopn.datasets import public
+        from mopn.datasets.own_footage import own_footage
 
         if self.dataset == "general":
             raise UsageError("the general mix has no test frames: name one of its sets")
         if self.dataset == "own":
             return own_footage(root, self.labels, self.meaning())
         if self.fold:
-            return datasets.ucf_cc_50(root, self.fold)
-        return getattr(datasets, self.dataset.replace("-", "_"))(root)
+            return public.ucf_cc_50(root, self.fold)
+        return getattr(public, self.dataset.replace("-", "_"))(root)
 
     def flow_method(self) -> "FlowMethod":
-        from mopn.model.flow import dis
+        from mopn.flow.estimator import dis
 
         if self.flow == "dis":
             return dis
@@ -111,29 +111,29 @@ class RecipeOptions:
 
     def plan(
         self, root: Path, data: DataOptions, minutes: float | None = None, seed: int = 0
-    ) -> "tuple[Plan, Start]":
-        from mopn.training.data.general import general_material
-        from mopn.training.data.material import Material
-        from mopn.training.plan import Plan
-        from mopn.training.presets import GENERAL, PRESETS
-        from mopn.training.start import IMAGENET, Start
+    ) -> "tuple[TrainConfig, InitialWeights]":
+        from mopn.training.config import TrainConfig
+        from mopn.training.data.general import general_training_data
+        from mopn.training.data.training_data import TrainingData
+        from mopn.training.initial_weights import IMAGENET, InitialWeights
+        from mopn.training.recipes import GENERAL, RECIPES
 
-        preset, wish = PRESETS[self.preset], self.start
+        preset, wish = RECIPES[self.preset], self.start
         if not 1 / MAX_SCALE <= self.scale <= MAX_SCALE:
             raise UsageError(
                 f"--scale must be from {1 / MAX_SCALE} to {MAX_SCALE}, not {self.scale:g}"
             )
         if data.dataset != "general":
             dataset = data.load(root)
-            material = Material.of(replace(dataset, sizing=dataset.sizing.times(self.scale)))
+            material = TrainingData.of(replace(dataset, sizing=dataset.sizing.times(self.scale)))
         elif self.preset == "fast" and self.scale == 1:
-            preset, material, wish = GENERAL, general_material(root), wish or IMAGENET
+            preset, material, wish = GENERAL, general_training_data(root), wish or IMAGENET
         else:
             raise UsageError("the general mix takes only the fast preset, and no --scale")
         usual = preset.sigma or material.dataset.sigma
         sigma = usual if self.sigma is None else None if self.sigma == "adaptive" else self.sigma
-        plan = Plan(preset, material, sigma, minutes, self.epochs, seed, data.flow_method())
-        return plan, Start.choose(wish, plan)
+        plan = TrainConfig(preset, material, sigma, minutes, self.epochs, seed, data.flow_method())
+        return plan, InitialWeights.choose(wish, plan)
 
 
 @contextmanager

@@ -77,10 +77,10 @@ def serve(
     """
     import uvicorn
 
-    from mopn.server.app import build_app
-    from mopn.server.guard import is_loopback
     from mopn.server.service import Service
     from mopn.server.site import SITE
+    from mopn.server.web.app import build_app
+    from mopn.server.web.guard import is_loopback
     from mopn.video.addresses import scheme_of
 
     options, home = options or CountingOptions(), Path.cwd()

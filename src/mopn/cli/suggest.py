@@ -33,9 +33,9 @@ def suggest(
     model
         A .mopn file, instead of the default model.
     """
-    from mopn.counting.choices import Choices
-    from mopn.labels import suggesting
-    from mopn.outputs.label_files import export_suggestions
+    from mopn.annotations import suggesting
+    from mopn.annotations.writing import export_suggestions
+    from mopn.engines.options import EngineOptions
     from mopn.video.source import open_source
 
     if not 1 <= frames <= MOST_FRAMES:
@@ -45,7 +45,7 @@ def suggest(
             f"cannot write {output}: it is not an empty folder, and may hold your labels"
         )
     footage = open_source(source)
-    engine = Choices(model, every_frame=True).engine()  # between key frames, heads lag
+    engine = EngineOptions(model=model, every_frame=True).engine()  # between key frames, heads lag
     with TemporaryDirectory(prefix="mopn-") as spool, progress_bar() as bar:
         bar.add_task("Choosing frames", total=None)
         chosen = suggesting.suggest(footage, engine, frames, Path(spool))

@@ -2,15 +2,16 @@
 
 import os
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Literal
 
 import numpy as np
 from PIL import Image
 
 from mopn.arrays import Picture
-from mopn.counting.choices import Choices
 from mopn.counting.pipeline import count_frames
 from mopn.counting.result import Result
+from mopn.engines.options import EngineOptions
 from mopn.errors import UsageError
 from mopn.video.frame import Frame
 from mopn.video.images import to_picture
@@ -51,7 +52,12 @@ class Counter:
         `megapixels` fixes the size at which frames are counted, which is otherwise found.
         `every_frame` runs the network on every frame of a video, not only on key frames.
         """
-        self._engine = Choices(model, megapixels, every_frame, device).engine()
+        self._engine = EngineOptions(
+            model=None if model is None else Path(model),
+            megapixels=megapixels,
+            every_frame=every_frame,
+            device=device,
+        ).engine()
 
     def count(self, image: str | os.PathLike[str] | Image.Image | Picture) -> Result:
         """Count one image: a path, a PIL image or an RGB array."""

@@ -8,7 +8,7 @@ from mopn.arrays import Map, Points, Size
 REACH = 5  # cells around a peak from which one person's density is gathered
 
 
-def summits(density: Map, cells: int, lowest: float) -> Map:
+def local_maxima(density: Map, cells: int, lowest: float) -> Map:
     """The cells above `lowest` that are the highest in the square of `cells` around them."""
     highest = cv2.dilate(density, np.ones((cells, cells), np.uint8))
     return (density >= highest) & (density > lowest)

@@ -7,10 +7,11 @@ import cv2
 import numpy as np
 
 from mopn.arrays import Map
-from mopn.counting.engine import Engine, Look
-from mopn.counting.key_frames import Span
+from mopn.counting.keyframes import KeyframeInterval
 from mopn.counting.scale import working_scale
-from mopn.model.flow import FlowMethod, FlowPyramid, Level
+from mopn.engines.base import Engine, LazyFeatures
+from mopn.flow.estimator import FlowMethod
+from mopn.flow.pyramid import FlowPyramid, PyramidLevel
 from mopn.video.frame import Frame
 
 MAX_GAP_SECONDS = 1.5  # after this, people are too far from where they were to be followed
@@ -19,12 +20,12 @@ MIN_LIKENESS = 0.4  # unrelated pictures reach 0.25; a busy scene one second on 
 
 class Observation(NamedTuple):
     frame: Frame
-    look: Look | Map  # between key frames, only the flow back to the last one
+    look: LazyFeatures | Map  # between key frames, only the flow back to the last one
     motion: list[Map] | None = None  # None starts the stream's state again
     flow: Map | None = None  # in the frame's pixels
 
 
-def likeness(level: Level) -> float:
+def likeness(level: PyramidLevel) -> float:
     """How well the moved previous image matches the current one, from -1 to 1.
 
     Only fine detail is compared: unrelated photographs often share their light and layout.
@@ -38,7 +39,7 @@ def _soon_after(frame: Frame, before: Frame) -> bool:
     return frame.time is None or before.time is None or frame.time - before.time <= MAX_GAP_SECONDS
 
 
-def _movement(finest: Level, frame: Frame) -> Map:
+def _movement(finest: PyramidLevel, frame: Frame) -> Map:
     """The estimator points back in time; users expect where things went."""
     height, width = finest.flow.shape[:2]
     return cv2.transform(finest.flow, -np.diag([frame.size[0] / width, frame.size[1] / height]))
@@ -53,11 +54,11 @@ def observe(
         return
     pyramid = FlowPyramid(engine.preprocessing, method)
 
-    def afresh(frame: Frame, look: Look) -> Observation:
+    def afresh(frame: Frame, look: LazyFeatures) -> Observation:
         pyramid.restart(frame, look.size)
         return Observation(frame, look)
 
-    def follow(frame: Frame, before: Frame, span: Span) -> Observation:
+    def follow(frame: Frame, before: Frame, span: KeyframeInterval) -> Observation:
         step = pyramid.advance(frame, size := scale.size(frame))
         if not step or likeness(step[1]) < MIN_LIKENESS:
             # A video keeps its scale through a flash or a dark spell; another photograph does not.
@@ -79,5 +80,8 @@ def observe(
             seen = follow(frame, before, span)
         else:
             seen = afresh(frame, scale.find(frame))
-        before, span = frame, Span(frame) if isinstance(seen.look, Look) else span
+        before, span = (
+            frame,
+            KeyframeInterval(frame) if isinstance(seen.look, LazyFeatures) else span,
+        )
         yield seen

@@ -4,13 +4,12 @@ import math
 from collections.abc import Generator, Iterable
 from contextlib import closing
 
-from mopn.counting.bars import without_bars
-from mopn.counting.cropping import Cropped
-from mopn.counting.engine import Engine, Look
-from mopn.counting.key_frames import carried
+from mopn.counting.keyframes import propagate_density
+from mopn.counting.letterbox import Cropped, without_letterbox
 from mopn.counting.observing import Observation, observe
 from mopn.counting.result import Result
-from mopn.model.flow import FlowMethod, dis
+from mopn.engines.base import Engine, LazyFeatures
+from mopn.flow.estimator import FlowMethod, dis
 from mopn.video.frame import Frame
 from mopn.video.prefetch import prefetch
 
@@ -37,17 +36,17 @@ def count_frames(
     if runs_ahead:
         frames = prefetch(frames, lambda _: 2)
     if engine.preprocessing.ruler:  # any other model learned its size with the bars on
-        frames = without_bars(frames)
+        frames = without_letterbox(frames)
     observations, maps = observe(frames, engine, flow), None
     with closing(prefetch(observations, _frames_ahead) if runs_ahead else observations) as ahead:
         for frame, look, motion, movement in ahead:
-            if isinstance(look, Look):
+            if isinstance(look, LazyFeatures):
                 seen, maps = (
                     engine.decode(look.features(), maps, motion) if motion else look.alone()
                 )
                 density, size = seen.copy(), look.size  # a copy, because users may change theirs
             else:
-                density = carried(seen, look)
+                density = propagate_density(seen, look)
             result = Result(
                 frame=frame.index,
                 time=frame.time,
@@ -57,6 +56,6 @@ def count_frames(
                 count=float(density.sum(dtype=float)),
                 density=density,
                 flow=movement,
-                is_key=isinstance(look, Look),
+                is_key=isinstance(look, LazyFeatures),
             )
             yield frame.restore(result) if isinstance(frame, Cropped) else (frame, result)

@@ -7,10 +7,11 @@ import cv2
 import numpy as np
 
 from mopn.arrays import Map, Size
-from mopn.counting.engine import Engine, Look
-from mopn.counting.heads import summits
-from mopn.model.preprocessing import Ruler, Sizing
+from mopn.counting.heads import local_maxima
+from mopn.engines.base import Engine, LazyFeatures
+from mopn.model.spec import HeightRegressor
 from mopn.video.frame import Frame
+from mopn.video.sizing import Sizing
 
 USUAL, SMALLEST, LARGEST = 640 * 480, 320 * 240, 1280 * 864  # pixels
 # A scene stays at the usual size while its people's mean height, in pixels, is in this range,
@@ -30,7 +31,7 @@ EVIDENCE_NEEDED = 2.5  # reviews' worth, so that one odd frame changes nothing
 FULL_EVIDENCE = 4  # people
 
 
-class Opinion(NamedTuple):
+class ScaleEstimate(NamedTuple):
     people: float
     pixels: float  # the area at which they would suit the network
     clear: int = 0  # heads that stand out
@@ -59,11 +60,11 @@ class FixedScale:
     def size(self, frame: Frame) -> Size:
         return self._engine.preprocessing.working_size(frame.size)
 
-    def find(self, frame: Frame) -> Look:
+    def find(self, frame: Frame) -> LazyFeatures:
         """For the first frame of a scene."""
-        return Look.at(frame, self.size(frame), self._engine)
+        return LazyFeatures.at(frame, self.size(frame), self._engine)
 
-    def follow(self, frame: Frame, frames_on: int) -> Look:
+    def follow(self, frame: Frame, frames_on: int) -> LazyFeatures:
         """For a later one, that many frames after the last look."""
         return self.find(frame)
 
@@ -71,7 +72,7 @@ class FixedScale:
 class FoundScale:
     """Follows one stream. It changes only on lasting evidence, so that counts do not jump."""
 
-    def __init__(self, engine: Engine, ruler: Ruler):
+    def __init__(self, engine: Engine, ruler: HeightRegressor):
         self._engine, self._ruler = engine, ruler
         self._settle(USUAL, 0)
 
@@ -85,13 +86,13 @@ class FoundScale:
     def size(self, frame: Frame) -> Size:
         return self._size(frame, self._pixels)
 
-    def _look(self, frame: Frame, pixels: float) -> Look:
-        return Look.at(frame, self._size(frame, pixels), self._engine)
+    def _look(self, frame: Frame, pixels: float) -> LazyFeatures:
+        return LazyFeatures.at(frame, self._size(frame, pixels), self._engine)
 
-    def _opinion(self, look: Look) -> Opinion:
+    def _opinion(self, look: LazyFeatures) -> ScaleEstimate:
         density, _ = look.alone()
         if (people := float(density.sum())) < SOMEBODY:
-            return Opinion(people, USUAL)
+            return ScaleEstimate(people, USUAL)
         width, height = look.size
         to_usual = math.sqrt(USUAL / (width * height))
         stature = self._ruler.stature(self._engine.arrays(look.features()), density) * to_usual
@@ -101,17 +102,17 @@ class FoundScale:
             np.clip(stature, *STATURES) / stature,
             math.sqrt(SPACING / spacing) if spacing < SPACING else SPACING / spacing,
         )
-        clear = int(summits(density, 3, CLEAR_PEAK).sum())
+        clear = int(local_maxima(density, 3, CLEAR_PEAK).sum())
         if zoom > 1:  # enlarged, mere texture can look like a crowd
             zoom **= min(1, max(clear / FULL_EVIDENCE, people * to_usual**2 / SURE_CROWD))
-        return Opinion(people, float(np.clip(USUAL * zoom**2, SMALLEST, LARGEST)), clear)
+        return ScaleEstimate(people, float(np.clip(USUAL * zoom**2, SMALLEST, LARGEST)), clear)
 
-    def _closer(self, frame: Frame, opinion: Opinion) -> Opinion:
+    def _closer(self, frame: Frame, opinion: ScaleEstimate) -> ScaleEstimate:
         """A scene may only seem empty, because its people are too small to be seen."""
         closer = self._opinion(self._look(frame, 3 * USUAL))
         return closer if closer.is_clear and closer.pixels > 2 * USUAL else opinion
 
-    def find(self, frame: Frame) -> Look:
+    def find(self, frame: Frame) -> LazyFeatures:
         pixels: float = USUAL
         opinion = self._opinion(look := self._look(frame, pixels))
         if opinion.people < TINY_CROWD / 3:
@@ -126,7 +127,7 @@ class FoundScale:
         self._settle(pixels, min(opinion.people / FULL_EVIDENCE, 1))
         return look
 
-    def follow(self, frame: Frame, frames_on: int) -> Look:
+    def follow(self, frame: Frame, frames_on: int) -> LazyFeatures:
         look, self._frames = self._look(frame, self._pixels), self._frames + frames_on
         between_reviews = REVIEW_EVERY if self._evidence < EVIDENCE_NEEDED else SURE_REVIEW_EVERY
         if self._frames % between_reviews >= frames_on:

@@ -1,1 +1,1 @@
-"""The model file, the flow pyramid and the inference engine."""
+"""The model file: its specification, its card and the shipped model."""

@@ -16,7 +16,8 @@ from mopn.arrays import Map
 from mopn.errors import MopnError, UsageError
 from mopn.files import replacing
 from mopn.model.card import Card
-from mopn.model.preprocessing import Preprocessing, Sizing
+from mopn.model.spec import Preprocessing
+from mopn.video.sizing import Sizing
 
 FORMAT_VERSION = 1
 DEFAULT_MODEL = Path(__file__).with_name("default.mopn")

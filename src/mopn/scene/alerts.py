@@ -4,8 +4,8 @@ import math
 from dataclasses import replace
 
 from mopn.counting.result import Result
-from mopn.scene.entries import Alert
 from mopn.scene.readings import Event
+from mopn.scene.schema import Alert
 
 DIP_SECONDS = 1.0  # counts flicker, so a shallow dip this short does not break a hold
 CALM_SECONDS = 3.0  # below the clearing level, for an alert to end
@@ -13,7 +13,7 @@ OUTAGE_SECONDS, OUTAGE_STEPS = 2.0, 5  # a step longer than both is an outage, n
 ROUNDING = 1e-6
 
 
-class Alarm:
+class AlertMonitor:
     def __init__(self, alert: Alert, number: int):
         self._alert, self._number = alert, number
         self.start: Event | None = None  # while it is on

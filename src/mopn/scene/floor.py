@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from mopn.arrays import Map, Points
-from mopn.scene.entries import FloorPoints
+from mopn.scene.schema import FloorPoints
 
 USUAL_FOCAL = 1.0  # picture widths: a view of 53 degrees
 FOCALS = np.geomspace(0.25, 12, 800)

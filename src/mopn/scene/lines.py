@@ -3,7 +3,7 @@
 import numpy as np
 
 from mopn.arrays import Map, Points
-from mopn.scene.walkers import Walkers
+from mopn.tracking.tracker import Tracks
 
 CLEAR = 2.0  # past the line, for a crossing to count
 # Peaks in a swaying crowd swap places, and flow errors add up. So both must agree that a walker
@@ -13,7 +13,7 @@ LEAST_PEOPLE = 0.3  # a fainter walker is nobody
 ROUND = 0.6  # two heads that merge carry less than two people
 
 
-class Tally:
+class LineCounter:
     """For each line, how many have gone in and out. Its tables are (walker, line)."""
 
     def __init__(self, lines: int):
@@ -21,7 +21,7 @@ class Tally:
         self._depth = self._along = self._furthest = self._drift_then = np.empty((0, lines))
         self._through = np.empty((0, lines), bool)
 
-    def advance(self, walkers: Walkers, ends: Points) -> None:
+    def advance(self, walkers: Tracks, ends: Points) -> None:
         """`ends` is (line, end, xy), with the inside on the right as seen from the first end."""
         direction = ends[:, 1] - ends[:, 0]
         lengths = np.hypot(*direction.T)

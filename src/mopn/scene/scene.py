@@ -5,18 +5,18 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from mopn.counting.result import Result
-from mopn.scene.file import SCENE
-from mopn.scene.layout import Layout
+from mopn.scene.analyzer import SceneAnalyzer
+from mopn.scene.geometry import SceneGeometry
 from mopn.scene.readings import Reading
-from mopn.scene.watch import Watch
+from mopn.scene.schema import SCENE
 
 
 class Scene:
     """A scene file. It keeps nothing between calls, so it serves any number of streams."""
 
     def __init__(self, path: str | os.PathLike[str]):
-        self.layout = Layout(SCENE.read(Path(path)), os.fspath(path))
+        self.geometry = SceneGeometry(SCENE.read(Path(path)), os.fspath(path))
 
     def read(self, results: Iterable[Result]) -> Iterator[Reading]:
         """One reading for each result of a stream, lazily."""
-        return map(Watch(self.layout).read, results)
+        return map(SceneAnalyzer(self.geometry).read, results)

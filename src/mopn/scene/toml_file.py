@@ -8,11 +8,36 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
-from pydantic import ValidationError
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    ValidationError,
+    model_validator,
+)
 
 from mopn.errors import MopnError
 from mopn.files import read_text
-from mopn.scene.entries import Entry
+
+
+def up_to(most: int) -> Any:
+    """A list is given up at its first fault: a complaint for each item could fill the memory."""
+    return Field(max_length=most, fail_fast=True)
+
+
+class Entry(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _any_letter_case(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            return given
+        lowered = {key.lower(): value for key, value in given.items()}
+        if len(lowered) < len(given):
+            raise ValueError("a key is given twice, in different letter case")
+        return lowered
+
 
 MAX_BYTES = 2**20
 Whole = TypeVar("Whole", bound=Entry)

@@ -11,15 +11,15 @@ from threading import Thread
 from filelock import FileLock, Timeout
 
 from mopn.errors import MopnError
-from mopn.outputs.events import as_fields
-from mopn.outputs.history import History
 from mopn.scene.readings import Event
 from mopn.scene.toml_file import entry_name
-from mopn.server.camera import Camera
-from mopn.server.mqtt import Mqtt
-from mopn.server.notifying import receivers
+from mopn.server.cameras.camera import Camera
+from mopn.server.cameras.state import CameraState, state_of
+from mopn.server.integrations.mqtt import Mqtt
+from mopn.server.integrations.notifications import receivers
 from mopn.server.site import Site
-from mopn.server.state import CameraState, state_of
+from mopn.server.storage.history import History
+from mopn.sinks.events import as_fields
 
 TICK = 1.0  # seconds between writes of the history, and between MQTT messages
 PARTING_SECONDS = 2  # for receivers to hear that their alerts have ended

@@ -8,8 +8,8 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, model_validator
 
 from mopn.errors import MopnError
-from mopn.scene.entries import Entry, Name, Positive, up_to
-from mopn.scene.toml_file import BACKSLASHES, TomlFormat
+from mopn.scene.schema import Name, Positive
+from mopn.scene.toml_file import BACKSLASHES, Entry, TomlFormat, up_to
 from mopn.video.addresses import from_environment, scheme_of
 
 MAX_CAMERAS, MAX_ADDRESSES = 256, 100

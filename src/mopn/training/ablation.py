@@ -11,20 +11,19 @@ import numpy as np
 from accelerate import Accelerator
 
 from mopn.arrays import Map
+from mopn.datasets.clips import Clip
+from mopn.engines.openvino import OpenVinoEngine
 from mopn.errors import MopnError, UsageError
+from mopn.evaluation.metrics import Comparison, Scores, compare
 from mopn.files import write_text
-from mopn.labels.clips import Clip
-from mopn.labels.scores import Comparison, Scores
-from mopn.labels.scoring import compare
-from mopn.model.engine import OpenVinoEngine
-from mopn.model.flow import FlowMethod
-from mopn.network.mopn import MOPN
+from mopn.flow.estimator import FlowMethod
+from mopn.nn.mopn import MOPN
 from mopn.training.checkpoint import Checkpoint
+from mopn.training.config import TrainConfig
 from mopn.training.data.store import FrameStore
 from mopn.training.export import export
-from mopn.training.plan import Plan
+from mopn.training.initial_weights import InitialWeights
 from mopn.training.provenance import describe, make_card
-from mopn.training.start import Start
 from mopn.training.trainer import Report, Trainer
 
 BASELINE, AVERAGED = "baseline", "baseline, moving average"
@@ -55,8 +54,8 @@ def moving_average(comparisons: Sequence[Comparison], window: int) -> list[Compa
 class Ablation:
     """Every run keeps its checkpoint and scores in `folder`, so a killed ablation goes on."""
 
-    plan: Plan  # its budget is the shared baseline's
-    start: Start
+    plan: TrainConfig  # its budget is the shared baseline's
+    start: InitialWeights
     flow_name: str
     steps: int  # that each arm trains on for
     folder: Path
@@ -100,17 +99,17 @@ class Ablation:
                 (name, Scores(**each)) for name, each in json.loads(kept.read_text()).items()
             )
 
-    def _file(self, plan: Plan, arm: str, suffix: str) -> Path:
+    def _file(self, plan: TrainConfig, arm: str, suffix: str) -> Path:
         return self.folder / f"seed-{plan.seed}-{arm.replace(' ', '-')}{suffix}"
 
-    def _train(self, network: MOPN, plan: Plan, arm: str) -> Checkpoint:
+    def _train(self, network: MOPN, plan: TrainConfig, arm: str) -> Checkpoint:
         file = self._file(plan, arm, ".checkpoint")
         state = Checkpoint.resume(file, describe(plan, self.start, self.flow_name))
         Trainer(network, plan, self.accelerator, state, file, self.report, store=self._store).run()
         return state
 
     def _score(
-        self, network: MOPN, plan: Plan, state: Checkpoint, arm: str
+        self, network: MOPN, plan: TrainConfig, state: Checkpoint, arm: str
     ) -> Iterator[tuple[str, Scores]]:
         model = export(
             network,

@@ -9,31 +9,31 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
+from mopn.annotations.policy import LabelPolicy
 from mopn.arrays import Size
 from mopn.counting.pipeline import count_frames
-from mopn.labels.clips import Clip, Dataset, digests
-from mopn.labels.meaning import Meaning
-from mopn.labels.own_footage import OWN, labelled_clip
-from mopn.labels.scoring import compare
+from mopn.datasets.clips import Clip, Dataset, digests
+from mopn.datasets.own_footage import OWN, labelled_clip
+from mopn.engines.openvino import OpenVinoEngine
+from mopn.engines.torch import TorchEngine
+from mopn.evaluation.metrics import compare
+from mopn.flow.estimator import dis
 from mopn.model.card import Figure
-from mopn.model.engine import OpenVinoEngine
 from mopn.model.file import ModelFile
-from mopn.model.flow import dis
-from mopn.model.preprocessing import Sizing
-from mopn.network.engine import TorchEngine
-from mopn.network.mopn import MOPN
+from mopn.nn.mopn import MOPN
 from mopn.training.checkpoint import Checkpoint
-from mopn.training.data.material import Material
+from mopn.training.config import TrainConfig
 from mopn.training.data.pools import Footage, Spliced
+from mopn.training.data.training_data import TrainingData
 from mopn.training.export import export
 from mopn.training.hardware import start_accelerator
-from mopn.training.plan import Plan
-from mopn.training.presets import ADAPTING
+from mopn.training.initial_weights import InitialWeights
 from mopn.training.provenance import describe, make_card
-from mopn.training.start import Start
+from mopn.training.recipes import ADAPTING
 from mopn.training.trainer import Report, Trainer
 from mopn.video.frame import Frame
 from mopn.video.images import to_jpeg
+from mopn.video.sizing import Sizing
 
 LEAD = 4  # frames before each labelled one, to judge it as a stream would
 SPOOLED = Sizing(min_pixels=1, max_pixels=1920 * 1080)
@@ -65,7 +65,9 @@ class Adapted:
     model: ModelFile | None  # None if it did worse
 
 
-def _spool(source: Path, labels: Path, meaning: Meaning, folder: Path) -> tuple[Clip, list[Clip]]:
+def _spool(
+    source: Path, labels: Path, meaning: LabelPolicy, folder: Path
+) -> tuple[Clip, list[Clip]]:
     """The footage is read once. Each labelled frame becomes a short clip of files in `folder`."""
     scales: dict[int, tuple[float, float]] = {}
 
@@ -103,7 +105,7 @@ def _error(engine: OpenVinoEngine, dataset: Dataset) -> float:
     return fmean(each.game(GAME_LEVEL) for each in compare(engine, dataset.test, dataset))
 
 
-def _level(network: MOPN, plan: Plan) -> None:
+def _level(network: MOPN, plan: TrainConfig) -> None:
     """Crops that were made to look like other cameras leave the real one's count a tenth off."""
     dataset, engine = plan.material.dataset, TorchEngine(network, plan.preprocessing)
     clips = dataset.train[:: 1 + len(dataset.train) // MOST_LEVELLED]
@@ -124,8 +126,8 @@ def _part_way(start: ModelFile, tuned: ModelFile, share: float) -> ModelFile:
 def adapt(
     source: Path,
     labels: Path,
-    meaning: Meaning,
-    start: Start,
+    meaning: LabelPolicy,
+    start: InitialWeights,
     minutes: float,
     report: Report,
     started: float,
@@ -138,8 +140,10 @@ def adapt(
         dataset = Dataset(OWN, train, kept, _usual_sizing(base, train), sigma=None, lead=LEAD)
         pool = Spliced(Footage(train, zoom=(0.75, 1.33), sizing=dataset.sizing, stretch=1.1))
         # Training is checked against its own frames, so that nothing is chosen by the judging ones.
-        material = Material(dataset, [OWN], train, train[:2], [(1, pool)], 0.8, limits=[ONE_CAMERA])
-        plan = Plan(ADAPTING, material, ADAPTING.sigma, minutes)
+        material = TrainingData(
+            dataset, [OWN], train, train[:2], [(1, pool)], 0.8, limits=[ONE_CAMERA]
+        )
+        plan = TrainConfig(ADAPTING, material, ADAPTING.sigma, minutes)
         state, network = Checkpoint(describe(plan, start, "dis")), start.network(plan)
         before = _error(base, dataset) if kept else 0
         # However long the footage took to read, training gets half of the time.

@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 
 from mopn.arrays import Map
-from mopn.counting.engine import Engine
-from mopn.labels.targets import density_target
-from mopn.model.preprocessing import Ruler, pooled
-from mopn.training.data.cameras import other_camera
-from mopn.training.data.pasting import Pasted
+from mopn.datasets.targets import density_target
+from mopn.engines.base import Engine
+from mopn.model.spec import HeightRegressor, pooled
+from mopn.training.data.copy_paste import CopyPaste
+from mopn.training.data.photometric import photometric_augment
 from mopn.training.data.shots import log_uniform
 from mopn.training.data.store import FrameStore
 
@@ -18,7 +18,7 @@ SIDE = 256
 RIDGE = 0.1
 
 
-def fit_ruler(engine: Engine, scenes: Pasted, crops: int, seed: int) -> Ruler:
+def fit_ruler(engine: Engine, scenes: CopyPaste, crops: int, seed: int) -> HeightRegressor:
     """Ridge regression on crops into which people of a known height were pasted."""
     rng, store = np.random.default_rng(seed), FrameStore()
     rows: list[Map] = []
@@ -26,7 +26,9 @@ def fit_ruler(engine: Engine, scenes: Pasted, crops: int, seed: int) -> Ruler:
     for _ in range(crops):
         stature = log_uniform(rng, *STATURES)
         shot = replace(scenes, statures=(stature, stature), chance=1).draw(rng, store, SIDE, 1)
-        ((picture, heads),) = [(view.picture, view.heads) for view in other_camera(shot, rng, 1)]
+        ((picture, heads),) = [
+            (view.picture, view.heads) for view in photometric_augment(shot, rng, 1)
+        ]
         features = engine.extract(picture)()
         density, _ = engine.decode(features, None, None)
         assert heads is not None
@@ -40,4 +42,4 @@ def fit_ruler(engine: Engine, scenes: Pasted, crops: int, seed: int) -> Ruler:
     table = (table - middle) / spread
     normal = (table.T * shares) @ table + RIDGE * np.eye(table.shape[1])
     slopes = np.linalg.solve(normal, (table.T * shares) @ (heights - mean_height)) / spread
-    return Ruler(slopes=tuple(slopes), offset=mean_height - middle @ slopes)
+    return HeightRegressor(slopes=tuple(slopes), offset=mean_height - middle @ slopes)

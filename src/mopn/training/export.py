@@ -9,9 +9,9 @@ from torch import Tensor, nn
 
 from mopn.model.card import Card
 from mopn.model.file import Graphs, ModelFile
-from mopn.model.preprocessing import Preprocessing
-from mopn.network.architectures import Architecture
-from mopn.network.mopn import MOPN
+from mopn.model.spec import Preprocessing
+from mopn.nn.architectures import Architecture
+from mopn.nn.mopn import MOPN
 
 OPSET = 18
 

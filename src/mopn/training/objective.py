@@ -3,16 +3,16 @@
 import torch
 from torch import Tensor, nn
 
-from mopn.network.mopn import MOPN
+from mopn.nn.mopn import MOPN
 from mopn.training import losses
 from mopn.training.data.batches import Batch
-from mopn.training.presets import Preset, Stage
+from mopn.training.recipes import Recipe, Stage
 
 
 class Objective(nn.Module):
     """Freezes everything that the stage does not train."""
 
-    def __init__(self, network: MOPN, preset: Preset, stage: Stage):
+    def __init__(self, network: MOPN, preset: Recipe, stage: Stage):
         super().__init__()
         self.network, self.preset, self.stage = network, preset, stage
         for name, part in network.named_children():

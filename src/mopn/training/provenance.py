@@ -2,14 +2,14 @@
 
 from typing import Any
 
-from mopn.labels.clips import digests
+from mopn.datasets.clips import digests
 from mopn.model.card import Card
 from mopn.training.checkpoint import Checkpoint
-from mopn.training.plan import Plan
-from mopn.training.start import Start
+from mopn.training.config import TrainConfig
+from mopn.training.initial_weights import InitialWeights
 
 
-def describe(plan: Plan, start: Start, flow: str) -> dict[str, Any]:
+def describe(plan: TrainConfig, start: InitialWeights, flow: str) -> dict[str, Any]:
     """What must be the same for a run to resume another."""
     material = plan.material
     return {
@@ -24,7 +24,7 @@ def describe(plan: Plan, start: Start, flow: str) -> dict[str, Any]:
     }
 
 
-def make_card(plan: Plan, start: Start, state: Checkpoint) -> Card:
+def make_card(plan: TrainConfig, start: InitialWeights, state: Checkpoint) -> Card:
     """A model inherits the data, and so the terms, of the one it started from."""
     earlier = start.model.card if start.model else None
     return Card(

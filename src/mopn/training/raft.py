@@ -8,7 +8,7 @@ from torchvision.models import optical_flow
 
 from mopn.arrays import Map
 from mopn.errors import MopnError
-from mopn.model.flow import FlowEstimator
+from mopn.flow.estimator import FlowEstimator
 
 MIN_SIDE, SIDE_MULTIPLE = 128, 8  # what RAFT's correlation pyramid needs
 

@@ -5,23 +5,23 @@ from pathlib import Path
 
 from accelerate import Accelerator
 
-from mopn.labels.clips import frame_count
+from mopn.datasets.clips import frame_count
+from mopn.engines.openvino import OpenVinoEngine
+from mopn.evaluation.plots import plot_learning
 from mopn.model.card import Card
-from mopn.model.engine import OpenVinoEngine
 from mopn.model.file import ModelFile
-from mopn.outputs.plots import plot_learning
 from mopn.training.calibration import fit_ruler
 from mopn.training.checkpoint import Checkpoint
+from mopn.training.config import TrainConfig
 from mopn.training.export import export
-from mopn.training.plan import Plan
+from mopn.training.initial_weights import InitialWeights
 from mopn.training.provenance import describe, make_card
-from mopn.training.start import Start
 from mopn.training.trainer import Report, Trainer
 
 RULER_CROPS = 1500
 
 
-def _with_ruler(model: ModelFile, plan: Plan) -> ModelFile:
+def _with_ruler(model: ModelFile, plan: TrainConfig) -> ModelFile:
     if (scenes := plan.material.measured) is None:
         return model
     crops = min(RULER_CROPS, frame_count(plan.material.train))
@@ -35,8 +35,8 @@ def companions(output: Path) -> tuple[Path, Path]:
 
 
 def train(
-    plan: Plan,
-    start: Start,
+    plan: TrainConfig,
+    start: InitialWeights,
     flow: str,
     output: Path,
     accelerator: Accelerator,

@@ -13,17 +13,16 @@ import torch
 from accelerate import Accelerator
 from accelerate.utils import send_to_device
 
+from mopn.engines.torch import TorchEngine
 from mopn.errors import MopnError
-from mopn.labels.scores import Comparison, Scores
-from mopn.labels.scoring import compare
-from mopn.network.engine import TorchEngine
-from mopn.network.mopn import MOPN
+from mopn.evaluation.metrics import Comparison, Scores, compare
+from mopn.nn.mopn import MOPN
 from mopn.training.checkpoint import Checkpoint
+from mopn.training.config import TrainConfig
 from mopn.training.data.store import FrameStore
 from mopn.training.hardware import has_bf16, loaded_ahead
 from mopn.training.objective import Objective
-from mopn.training.plan import Plan
-from mopn.training.presets import Stage
+from mopn.training.recipes import Stage
 
 SAVE_EVERY_SECONDS = 20
 
@@ -38,7 +37,7 @@ def _mean_count(comparisons: list[Comparison]) -> float:
 @dataclass
 class Trainer:
     network: MOPN
-    plan: Plan
+    plan: TrainConfig
     accelerator: Accelerator
     state: Checkpoint
     checkpoint_file: Path

@@ -3,7 +3,8 @@
 import math
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Protocol
@@ -106,3 +107,18 @@ def _first_of_each_slot(frames: Iterable[Frame], fps: float) -> Iterator[Frame]:
         if slot > last_slot:
             last_slot = slot
             yield frame
+
+
+def frames_at(footage: Path | tuple[Path, ...], wanted: Collection[int]) -> Iterator[Frame]:
+    """Those of the wanted frames that exist, in order."""
+    if not isinstance(footage, Path):
+        indices = sorted(index for index in wanted if index >= 0)
+        for frame in ImageFiles([footage[index] for index in indices]):
+            yield replace(frame, index=indices[frame.index])
+        return
+    last = max(wanted)
+    for frame in VideoFile(footage):
+        if frame.index in wanted:
+            yield frame
+        if frame.index == last:
+            return

@@ -5,11 +5,11 @@ from typing import Annotated, Any
 from fastapi import APIRouter, HTTPException, Query, Response
 from pydantic import BaseModel
 
-from mopn.model.preprocessing import Sizing
-from mopn.outputs.overlay import even_size, overlaid
+from mopn.drawing.overlay import even_size, overlaid
 from mopn.server.api.common import TheCamera, TheService
-from mopn.server.state import CameraState, state_of
+from mopn.server.cameras.state import CameraState, state_of
 from mopn.video.images import to_jpeg
+from mopn.video.sizing import Sizing
 
 router = APIRouter(prefix="/api/cameras", tags=["Cameras"])
 

@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import Depends, Request
 
 from mopn.errors import NotFoundError
-from mopn.server.camera import Camera
+from mopn.server.cameras.camera import Camera
 from mopn.server.service import Service
 
 

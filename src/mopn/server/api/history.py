@@ -9,10 +9,10 @@ from fastapi import APIRouter, Depends, Query, Response
 from pydantic import BaseModel
 
 from mopn.errors import MopnError, NotFoundError
-from mopn.outputs.history import DAY
-from mopn.outputs.period import Period
 from mopn.server.api.common import TheCamera, TheService
 from mopn.server.site import slug
+from mopn.server.storage.history import DAY
+from mopn.server.storage.period import Period
 
 CHART_ROWS, DOWNLOAD_ROWS = 4000, 90 * 24 * 60  # every minute that is kept
 LONGEST_DAYS, MOST_ALERTS = 1830, 1000

@@ -5,10 +5,10 @@ from typing import Annotated
 from fastapi import APIRouter, Body, Response
 from pydantic import BaseModel, Field
 
-from mopn.labels.clips import as_points
-from mopn.scene.entries import Point
+from mopn.arrays import as_points
+from mopn.scene.schema import Point
 from mopn.server.api.common import TheCamera, TheService
-from mopn.server.models import Adapting
+from mopn.server.cameras.models import Adapting
 
 MOST_HEADS = 20_000
 

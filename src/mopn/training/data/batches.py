@@ -8,11 +8,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from mopn.arrays import size_of
-from mopn.labels.clips import as_points
-from mopn.labels.targets import density_target
-from mopn.model.flow import FlowMethod, FlowPyramid
-from mopn.model.preprocessing import Preprocessing
+from mopn.arrays import as_points, size_of
+from mopn.datasets.targets import density_target
+from mopn.flow.estimator import FlowMethod
+from mopn.flow.pyramid import FlowPyramid
+from mopn.model.spec import Preprocessing
 from mopn.training.data.shots import Shot, View
 from mopn.video.frame import Frame
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from mopn.arrays import Map, Picture, Points, size_of
-from mopn.labels.clips import Clip, as_points
+from mopn.arrays import Map, Picture, Points, as_points, size_of
+from mopn.datasets.clips import Clip
 from mopn.video.frame import resize
 from mopn.video.images import read_image
 

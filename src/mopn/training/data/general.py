@@ -7,17 +7,18 @@ from xml.etree import ElementTree
 import numpy as np
 
 from mopn.arrays import Points
-from mopn.labels import datasets
-from mopn.labels.clips import Clip, Dataset
-from mopn.labels.layout import find
+from mopn.datasets import public
+from mopn.datasets.clips import Clip, Dataset
+from mopn.datasets.folders import find
 from mopn.model.card import Credit
-from mopn.model.preprocessing import REAL_TIME, Sizing
+from mopn.model.spec import REAL_TIME
+from mopn.training.data.copy_paste import CopyPaste
 from mopn.training.data.cutouts import cut_out_people
-from mopn.training.data.material import Material
+from mopn.training.data.hard_negatives import Detailed
 from mopn.training.data.outlined import CLOTHING, PENN_FUDAN, clothing_co_parsing, penn_fudan
-from mopn.training.data.pasting import Pasted
-from mopn.training.data.patterns import Detailed
 from mopn.training.data.pools import Blanks, Clutter, Footage, Pool, RenderedScenes
+from mopn.training.data.training_data import TrainingData
+from mopn.video.sizing import Sizing
 
 VOC = Credit(
     name="PASCAL VOC photographs without people",
@@ -62,13 +63,13 @@ def _torsos_to_heads(torsos: Points) -> Points:
     return torsos - np.outer(3 + 0.055 * torsos[:, 1], [0, 1])
 
 
-def general_material(root: Path) -> Material:
+def general_training_data(root: Path) -> TrainingData:
     sets = [
-        dense := datasets.shanghaitech_a(root / "ShanghaiTech"),
-        streets := datasets.shanghaitech_b(root / "ShanghaiTech"),
-        stations := datasets.beijing_brt(root / "Beijing-BRT-dataset"),
-        densest := datasets.ucf_cc_50(root / "ucf_cc_50", fold=1),
-        walkway := datasets.ucsd(root / "ucsd" / "clips"),
+        dense := public.shanghaitech_a(root / "ShanghaiTech"),
+        streets := public.shanghaitech_b(root / "ShanghaiTech"),
+        stations := public.beijing_brt(root / "Beijing-BRT-dataset"),
+        densest := public.ucf_cc_50(root / "ucf_cc_50", fold=1),
+        walkway := public.ucsd(root / "ucsd" / "clips"),
     ]
     validation = [*streets.train[-VALIDATION_STILLS:], *stations.train[-VALIDATION_STILLS:]]
     street, station = streets.train[:-VALIDATION_STILLS], stations.train[:-VALIDATION_STILLS]
@@ -85,7 +86,7 @@ def general_material(root: Path) -> Material:
         *pedestrians * 4,
         *clothing_co_parsing(root / "clothing-co-parsing"),
     ]
-    footage, pasted = partial(Footage, stretch=STRETCH), partial(Pasted, people=people)
+    footage, pasted = partial(Footage, stretch=STRETCH), partial(CopyPaste, people=people)
     walkers = footage(walkway.train, (1.6, 3.6), to_heads=_torsos_to_heads)
     pools: list[tuple[float, Pool]] = [
         (0.33, pasted(footage(street, (0.4, 1.25)), chance=0.2, most=6)),
@@ -106,7 +107,7 @@ def general_material(root: Path) -> Material:
     ]
     train = [*street, *throng, *station, *throng_of_thousands, *walkway.train, *pavement]
     train += dict.fromkeys(empty)
-    return Material(
+    return TrainingData(
         dataset=Dataset(RENDERED, train, [], REAL_TIME, sigma=None),
         credits=[
             *(dataset.credit for dataset in sets),

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mopn.labels.clips import Clip, inside, masked
+from mopn.datasets.clips import Clip, inside, masked
 from mopn.training.data.batches import Batch, Batcher
-from mopn.training.data.material import Material
 from mopn.training.data.shots import View
 from mopn.training.data.store import FrameStore
+from mopn.training.data.training_data import TrainingData
 from mopn.video.frame import Frame
 
 
@@ -24,12 +24,12 @@ def _runs(clip: Clip) -> list[list[int]]:
     return [[index for _, index in run] for _, run in by_offset]
 
 
-def _single_frame_groups(material: Material) -> list[_Group]:
+def _single_frame_groups(material: TrainingData) -> list[_Group]:
     frames = [(clip, index) for clip in material.train for index in sorted(clip.heads)]
     return [_Group(frames[start : start + 2]) for start in range(0, len(frames), 2)]
 
 
-def _motion_groups(material: Material) -> list[_Group]:
+def _motion_groups(material: TrainingData) -> list[_Group]:
     """Two frames to learn from, after the one that supplies the earlier maps."""
     groups = []
     for clip in material.train:
@@ -45,7 +45,7 @@ def _motion_groups(material: Material) -> list[_Group]:
 class InOrder:
     """An epoch is one pass over the labelled frames."""
 
-    def __init__(self, material: Material, store: FrameStore, batcher: Batcher):
+    def __init__(self, material: TrainingData, store: FrameStore, batcher: Batcher):
         self._material, self._store, self._batcher = material, store, batcher
         self._groups = (_motion_groups if batcher.flow else _single_frame_groups)(material)
         self.per_epoch: float = len(self._groups)

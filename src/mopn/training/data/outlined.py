@@ -7,9 +7,9 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from mopn.arrays import Map, Points, size_of
-from mopn.labels.clips import Clip, as_points
-from mopn.labels.layout import find, read_matlab
+from mopn.arrays import Map, Points, as_points, size_of
+from mopn.datasets.clips import Clip
+from mopn.datasets.folders import find, read_matlab
 from mopn.model.card import Credit
 from mopn.training.data.cutouts import Cutout, trimmed
 from mopn.video.frame import resize

@@ -8,12 +8,12 @@ from typing import Protocol
 import cv2
 import numpy as np
 
-from mopn.arrays import Points, size_of
-from mopn.labels.clips import Clip, as_points
-from mopn.model.preprocessing import Sizing
-from mopn.rendered.plaza import DEMO_SEED, Plaza
+from mopn.arrays import Points, as_points, size_of
+from mopn.datasets.clips import Clip
+from mopn.datasets.synthetic.plaza import DEMO_SEED, Plaza
 from mopn.training.data.shots import MOVING_MARGIN, Rng, Shot, View, animate, cut, log_uniform
 from mopn.training.data.store import HISTORY, FrameStore
+from mopn.video.sizing import Sizing
 
 
 class Pool(Protocol):

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from mopn.labels.clips import frame_count
+from mopn.datasets.clips import frame_count
 from mopn.training.data.batches import Batch, Batcher
-from mopn.training.data.cameras import other_camera
-from mopn.training.data.material import Material
+from mopn.training.data.photometric import photometric_augment
 from mopn.training.data.shots import mirrored
 from mopn.training.data.store import FrameStore
-from mopn.training.presets import Crops
+from mopn.training.data.training_data import TrainingData
+from mopn.training.recipes import Crops
 
 
 class RandomCrops:
@@ -18,7 +18,7 @@ class RandomCrops:
 
     def __init__(
         self,
-        material: Material,
+        material: TrainingData,
         store: FrameStore,
         batcher: Batcher,
         crops: Crops,
@@ -40,5 +40,5 @@ class RandomCrops:
             shot = pool.draw(rng, self._store, self._crops.side, self._crops.length)
             if rng.random() < 0.5:
                 shot = [mirrored(view) for view in shot]
-            shots.append(other_camera(shot, rng, self._material.variety))
+            shots.append(photometric_augment(shot, rng, self._material.variety))
         return self._batcher(shots)

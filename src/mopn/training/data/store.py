@@ -6,8 +6,9 @@ from pathlib import Path
 from cachetools import LRUCache
 
 from mopn.arrays import Picture
-from mopn.labels.clips import Clip, frames_at
+from mopn.datasets.clips import Clip
 from mopn.video.images import read_image, to_jpeg
+from mopn.video.source import frames_at
 
 HISTORY = 12  # frames before a labelled one that a training sequence may reach back to
 CACHE_BYTES = 3 * 2**30

@@ -1,0 +1,1 @@
+"""Labelled footage: public data sets, a user's own, and rendered scenes."""

@@ -1,0 +1,102 @@
+"""Labelled footage."""
+
+import hashlib
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from mopn.arrays import Map, Points, Size, as_points
+from mopn.model.card import Card, Credit
+from mopn.video.frame import Frame, resize
+from mopn.video.sizing import Sizing
+from mopn.video.source import frames_at
+
+VALIDATION_SHARE = 0.1
+
+
+def inside(heads: Points, region: Map) -> Points:
+    """The heads on a mask that has the frame's size."""
+    x, y = np.clip(heads.astype(int), 0, np.array(region.shape[::-1]) - 1).T
+    return heads[region[y, x] > 0]
+
+
+def masked(frame: Frame, region: Map) -> Frame:
+    def picture(size: Size) -> Map:
+        return frame.picture(size) * (resize(region, size) > 0)[..., None]
+
+    return replace(frame, picture=picture)
+
+
+@dataclass(frozen=True, eq=False)
+class Clip:
+    """A video, or images in order, with the heads in some of its frames. A still has one frame."""
+
+    footage: Path | tuple[Path, ...]
+    heads: Mapping[int, Points]  # by frame index
+
+    @classmethod
+    def still(cls, image: Path, heads: object) -> "Clip":
+        return cls((image,), {0: as_points(heads)})
+
+    @property
+    def is_still(self) -> bool:
+        return not isinstance(self.footage, Path) and len(self.footage) == 1
+
+    @property
+    def files(self) -> tuple[Path, ...]:
+        return (self.footage,) if isinstance(self.footage, Path) else self.footage
+
+    def only(self, indices: Sequence[int]) -> "Clip":
+        return replace(self, heads={index: self.heads[index] for index in indices})
+
+    def frames(self, lead: int = 0) -> Iterator[Frame]:
+        """From `lead` frames before the first labelled frame to the last labelled one."""
+        return frames_at(self.footage, range(min(self.heads) - lead, max(self.heads) + 1))
+
+
+@dataclass(frozen=True)
+class Dataset:
+    credit: Credit
+    train: Sequence[Clip]
+    test: Sequence[Clip]
+    sizing: Sizing
+    sigma: float | None  # the customary blur of a head, in working pixels; None adapts to the crowd
+    roi: Map | None = None  # uint8, 1 inside the region of interest
+    scored_in_roi: bool = False  # only heads inside the region count
+    lead: int = 0  # frames that are counted before a clip's first labelled one, to warm up
+
+
+def digests(clips: Sequence[Clip]) -> list[str]:
+    """A name for each frame that has people, made from its labels, so it is the same anywhere."""
+    return [
+        hashlib.blake2b(as_points(heads).tobytes(), digest_size=5).hexdigest()
+        for clip in clips
+        for heads in clip.heads.values()
+        if len(heads)
+    ]
+
+
+def frames_seen(card: Card, clips: Sequence[Clip]) -> int:
+    """How many of these frames the model trained on, or chose its weights by."""
+    seen = set(card.seen)
+    return sum(name in seen for name in digests(clips))
+
+
+def frame_count(clips: Sequence[Clip]) -> int:
+    return sum(len(clip.heads) for clip in clips)
+
+
+def hold_out(clips: Sequence[Clip]) -> tuple[list[Clip], list[Clip]]:
+    """Split off the last tenth of the labelled frames, contiguous in time, for validation."""
+    total = frame_count(clips)
+    remaining = total - max(1, round(total * VALIDATION_SHARE))
+    train, validation = [], []
+    for clip in clips:
+        indices = sorted(clip.heads)
+        early, late = indices[:remaining], indices[remaining:]
+        remaining -= len(early)
+        train += [clip.only(early)] if early else []
+        validation += [clip.only(late)] if late else []
+    return train, validation

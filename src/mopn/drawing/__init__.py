@@ -1,0 +1,1 @@
+"""Heat, shapes and text, drawn on pictures."""

@@ -1,0 +1,1 @@
+"""Running a model file: on OpenVINO, or on torch."""

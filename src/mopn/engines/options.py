@@ -1,0 +1,62 @@
+"""What a user may choose about running a model, and the engine that follows from it.
+
+It imports little, because `mopn --help` reads it.
+"""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+from mopn.errors import UsageError
+
+if TYPE_CHECKING:
+    from mopn.engines.base import Engine
+    from mopn.model.file import ModelFile
+
+Device = Literal["cpu", "cuda"]
+Precision = Literal["f32", "bf16"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class EngineOptions:
+    """The options that every command, `Counter` and the site file share."""
+
+    model: Path | None = None
+    """A .mopn file, instead of the default model."""
+    megapixels: float | None = None
+    """Count at this size, instead of the one that is found to suit the scene."""
+    every_frame: bool = False
+    """Run the network on every frame of a video, not only on key frames. It is slower."""
+    device: Device = "cpu"
+    """cuda counts on a GPU, through torch."""
+    precision: Precision | None = None
+    """The CPU's arithmetic, instead of the one that the model states."""
+    threads: int | None = None
+    """Run the network on this many threads, instead of one for each core."""
+
+    def model_path(self) -> Path:
+        from mopn.model.file import DEFAULT_MODEL
+
+        return self.model or DEFAULT_MODEL
+
+    def model_file(self) -> "ModelFile":
+        """Reads the model, and applies the options that change how it counts."""
+        from mopn.model.file import ModelFile
+
+        model = ModelFile.read(self.model_path()).at_size(self.megapixels)
+        if self.every_frame:
+            model = replace(model, preprocessing=model.preprocessing.on_every_frame())
+        return model
+
+    def engine(self, model: "ModelFile | None" = None) -> "Engine":
+        """Builds the engine. Give `model` if `model_file` has already read it."""
+        model = model or self.model_file()
+        if self.device == "cpu":
+            from mopn.engines.openvino import OpenVinoEngine
+
+            return OpenVinoEngine(model, self.threads)
+        if self.device != "cuda":
+            raise UsageError(f"the device must be cpu or cuda, not {self.device!r}")
+        from mopn.engines.torch import TorchEngine
+
+        return TorchEngine.on_gpu(model)

@@ -1,0 +1,1 @@
+"""Optical flow: its estimators, its pyramid, and warping by it."""

@@ -1,1 +1,0 @@
-"""Head labels, data sets, density targets and scores."""

@@ -1,1 +1,0 @@
-"""The network in torch, for training and for counting on a GPU."""

@@ -1,0 +1,1 @@
+"""Each camera's counting, state, models and frames to label."""

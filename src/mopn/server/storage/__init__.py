@@ -1,0 +1,1 @@
+"""What the server keeps on disk: history and scene files."""

@@ -1,0 +1,1 @@
+"""Where readings go: tables, events, video and the report."""

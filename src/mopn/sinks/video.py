@@ -1,0 +1,31 @@
+"""A video of the source with the density, the count and the scene drawn on it."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from mopn.arrays import Size
+from mopn.drawing.overlay import even_size, overlaid
+from mopn.scene.readings import Reading
+from mopn.video.frame import Frame
+from mopn.video.images import UNTIMED_RATE
+from mopn.video.writer import VideoWriter
+
+if TYPE_CHECKING:
+    from mopn.drawing.shapes import SceneDrawing
+
+
+class OverlayVideo:
+    """It takes its shape from the first frame."""
+
+    def __init__(
+        self, path: Path, first_size: Size, rate: float | None, scene: "SceneDrawing | None" = None
+    ):
+        self._size, self._scene = even_size(first_size), scene
+        self._writer = VideoWriter(path, self._size, rate or UNTIMED_RATE)
+
+    def write(self, frame: Frame, reading: Reading) -> None:
+        time = frame.index / UNTIMED_RATE if frame.time is None else frame.time
+        self._writer.write(overlaid(frame, reading, self._size, self._scene), time)
+
+    def close(self) -> None:
+        self._writer.close()

@@ -1,0 +1,28 @@
+"""The range of areas to which pictures are scaled."""
+
+import math
+
+from pydantic import BaseModel, PositiveInt
+
+from mopn.arrays import Size
+
+
+class Sizing(BaseModel, frozen=True):
+    """Pictures are scaled, keeping their shape, until their area lies in this range."""
+
+    min_pixels: PositiveInt
+    max_pixels: PositiveInt
+
+    @classmethod
+    def of(cls, pixels: float) -> "Sizing":
+        return cls(min_pixels=round(pixels), max_pixels=round(pixels))
+
+    def scale(self, size: Size) -> float:
+        pixels = size[0] * size[1]
+        return math.sqrt(min(max(pixels, self.min_pixels), self.max_pixels) / pixels)
+
+    def times(self, scale: float) -> "Sizing":
+        return Sizing(
+            min_pixels=round(self.min_pixels * scale**2),
+            max_pixels=round(self.max_pixels * scale**2),
+        )
