@@ -1,10 +1,15 @@
+import os
+import subprocess
+import sys
 from fractions import Fraction
 
+import cv2
 import numpy as np
 import pytest
 from footage import decode, encode, save
 
 from mopn.drawing.heat import draw_heat
+from mopn.drawing.text import tag_ink, undrawable
 from mopn.video.frame import resize
 
 
@@ -58,3 +63,56 @@ def test_a_browser_plays_it_to_the_end(cli, clip, page, tmp_path):
     page.wait_for_function("document.querySelector('video').ended")
     played = page.eval_on_selector("video", "v => [v.videoWidth, v.videoHeight, v.duration]")
     assert played == [640, 480, pytest.approx(2)]
+
+
+def ink_of(text):
+    """The rendered text, without the blank columns at its sides."""
+    ink = tag_ink([text], 40)
+    left, _, width, _ = cv2.boundingRect(ink)
+    return ink[:, left : left + width]
+
+
+def position_in(name, word):
+    """The x at which `word`, rendered alone, is found in the rendered `name`."""
+    scores = cv2.matchTemplate(tag_ink([name], 40), ink_of(word), cv2.TM_CCOEFF_NORMED)[0]
+    assert scores.max() > 0.8, f"{word} is not drawn in {name} as it is alone"
+    return scores.argmax()
+
+
+@pytest.mark.parametrize(
+    ("name", "left_to_right"),
+    [
+        ("Łuk Ωμέγα Вход ბაქანი ชานชาลา क्षेत्र 站台 ホーム 승강장", slice(None)),
+        ("رصيف 站台 שער", slice(None, None, -1)),
+    ],
+)
+def test_one_name_may_mix_scripts_and_runs_in_its_own_direction(name, left_to_right):
+    assert undrawable(name) == ""
+    positions = [position_in(name, word) for word in name.split()[left_to_right]]
+    assert (np.diff(positions) > 0).all()
+
+
+def test_arabic_letters_are_joined_and_devanagari_ones_fused():
+    def pieces(text):
+        return cv2.connectedComponents((ink_of(text) > 100).astype(np.uint8))[0] - 1
+
+    assert pieces("سلم") == 1
+    assert ink_of("क्ष").shape[1] < 0.7 * ink_of("कष").shape[1]
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_character_that_no_font_has_is_reported_and_drawn_as_a_question_mark():
+    assert undrawable("m² 站ந站ந") == "ந"
+    assert np.array_equal(tag_ink(["站ந"], 30), tag_ink(["站?"], 30))
+
+
+def test_names_need_no_system_font_and_latin_ones_load_no_font_library(tmp_path):
+    script = """
+import sys
+from mopn.drawing.text import tag_ink, undrawable
+assert tag_ink(["Café", "1.25/m²"], 20).any() and not undrawable("Café")
+assert "matplotlib" not in sys.modules
+assert tag_ink(["站台"], 20).any() and not undrawable("Ωжرשपชბ站の승")
+"""
+    bare = {"MPL_IGNORE_SYSTEM_FONTS": "1", "MPLCONFIGDIR": str(tmp_path)}
+    subprocess.run([sys.executable, "-c", script], env=os.environ | bare, check=True)

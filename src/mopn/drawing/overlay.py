@@ -1,4 +1,4 @@
-"""A video of the source with the density, the count and the scene drawn on it."""
+"""Composing one frame of an overlay: the picture, its heat, the scene and the count."""
 
 from typing import TYPE_CHECKING
 
@@ -14,27 +14,31 @@ from mopn.video.sizing import Sizing
 if TYPE_CHECKING:
     from mopn.drawing.shapes import SceneDrawing
 
-SIZING = Sizing(min_pixels=640 * 360, max_pixels=1920 * 1080)
+OVERLAY_SIZING = Sizing(min_pixels=640 * 360, max_pixels=1920 * 1080)
 
 
-def even_size(size: Size, sizing: Sizing = SIZING) -> Size:
+def even_size(size: Size, sizing: Sizing = OVERLAY_SIZING) -> Size:
+    """`size` scaled by `sizing`, with the even sides that H.264 needs."""
     width, height = (2 * max(1, round(side * sizing.scale(size) / 2)) for side in size)
     return width, height
 
 
 def overlaid(frame: Frame, reading: Reading, size: Size, scene: "SceneDrawing | None") -> Picture:
-    """A frame of another shape than `size` gets black bars."""
-    square, scale = square_side(size), min(np.divide(size, frame.size))
+    """The frame at `size` with its reading drawn on it, letterboxed if its shape differs."""
+    square = square_side(size)
+    scale = min(np.divide(size, frame.size))
     # Bars come in pairs, which also absorbs the pixel lost to an even size.
-    across, down = (
+    bar_width, bar_height = (
         min(int(room - scale * side), room - 1) // 2
         for room, side in zip(size, frame.size, strict=True)
     )
-    picture = frame.picture((size[0] - 2 * across, size[1] - 2 * down))
+    picture = frame.picture((size[0] - 2 * bar_width, size[1] - 2 * bar_height))
     picture = draw_heat(picture, reading.result.density, square**2)
     if scene:
         scene.draw(picture, reading)
-    if across or down:
-        picture = cv2.copyMakeBorder(picture, down, down, across, across, cv2.BORDER_CONSTANT)
+    if bar_width or bar_height:
+        picture = cv2.copyMakeBorder(
+            picture, bar_height, bar_height, bar_width, bar_width, cv2.BORDER_CONSTANT
+        )
     draw_banner(picture, reading.result.count, square)
     return picture

@@ -1,4 +1,4 @@
-"""One frame with a scene on it, and rulers by which to read off coordinates."""
+"""Writing a preview: one frame with its scene, and rulers by which to read off coordinates."""
 
 from pathlib import Path
 
@@ -8,29 +8,33 @@ from PIL import Image
 from mopn.arrays import Picture, size_of
 from mopn.drawing.overlay import even_size, overlaid
 from mopn.drawing.shapes import SceneDrawing
-from mopn.drawing.text import WHITE
+from mopn.drawing.text import LATIN_FONT, WHITE
 from mopn.files import replacing
 from mopn.scene.readings import Reading
 from mopn.video.frame import Frame
 from mopn.video.sizing import Sizing
 
-SIZING = Sizing(min_pixels=1280 * 720, max_pixels=1920 * 1080)
-MARGIN = 48
-PITCHES = [factor * 10**power for power in range(-3, 9) for factor in (1, 2, 5)]
-MOST_TICKS = 20
+PREVIEW_SIZING = Sizing(min_pixels=1280 * 720, max_pixels=1920 * 1080)
+LEFT_MARGIN = 48  # pixels
+TOP_MARGIN = 24  # pixels
+FONT_SIZE = 14  # pixels
+MAX_TICKS = 20  # on the longer ruler
+TICK_SPACINGS = [factor * 10**power for power in range(-3, 9) for factor in (1, 2, 5)]
 
 
 def _with_rulers(picture: Picture, extent: tuple[float, float]) -> Picture:
-    pitch = next(each for each in PITCHES if max(extent) / each <= MOST_TICKS)
-    page = cv2.copyMakeBorder(picture, MARGIN // 2, 0, MARGIN, 0, cv2.BORDER_CONSTANT)
-    (width, height), font = size_of(picture), cv2.FontFace("sans")
-    for tick in range(MOST_TICKS + 1):
-        x = MARGIN + round(tick * pitch * width / extent[0])
-        y = MARGIN // 2 + round(tick * pitch * height / extent[1])
-        cv2.line(page, (x, 4), (x, MARGIN // 2 + 6), WHITE)
-        cv2.line(page, (4, y), (MARGIN + 6, y), WHITE)
-        for corner in ((x + 4, 17), (4, y + 17)):
-            cv2.putText(page, f"{tick * pitch:g}", corner, WHITE, font, 14)
+    """Add rulers above and to the left, on which the picture measures `extent`."""
+    spacing = next(each for each in TICK_SPACINGS if max(extent) / each <= MAX_TICKS)
+    page = cv2.copyMakeBorder(picture, TOP_MARGIN, 0, LEFT_MARGIN, 0, cv2.BORDER_CONSTANT)
+    width, height = size_of(picture)
+    font = cv2.FontFace(LATIN_FONT)
+    for tick in range(MAX_TICKS + 1):
+        x = LEFT_MARGIN + round(tick * spacing * width / extent[0])
+        y = TOP_MARGIN + round(tick * spacing * height / extent[1])
+        cv2.line(page, (x, 4), (x, TOP_MARGIN + 6), WHITE)
+        cv2.line(page, (4, y), (LEFT_MARGIN + 6, y), WHITE)
+        for origin in ((x + 4, 17), (4, y + 17)):
+            cv2.putText(page, f"{tick * spacing:g}", origin, WHITE, font, FONT_SIZE)
     return page
 
 
@@ -41,6 +45,8 @@ def write_preview(
     extent: tuple[float, float],
     path: Path,
 ) -> None:
-    page = _with_rulers(overlaid(frame, reading, even_size(frame.size, SIZING), scene), extent)
+    """Save the overlaid frame as an image. `extent` is its size in the scene's coordinates."""
+    size = even_size(frame.size, PREVIEW_SIZING)
+    page = _with_rulers(overlaid(frame, reading, size, scene), extent)
     with replacing(path) as partial:
         Image.fromarray(page).save(partial, Image.registered_extensions()[path.suffix.lower()])

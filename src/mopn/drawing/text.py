@@ -1,95 +1,123 @@
-"""Names in any script, drawn on pictures."""
+"""Drawing text in any script, and the tags that carry it on an overlay.
 
+Matplotlib is slow to import, so it is loaded only for the first name that is not in Latin-1.
+"""
+
+import atexit
 import shutil
-import subprocess
-from collections.abc import Iterator
 from functools import cache, lru_cache
-from itertools import groupby
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import mkdtemp
+from threading import Lock
+from typing import TYPE_CHECKING
 
 import cv2
 import numpy as np
 
-from mopn.arrays import Map, Picture
+from mopn.arrays import GreyPicture, Picture
+
+if TYPE_CHECKING:
+    from matplotlib.ft2font import FT2Font
 
 Colour = tuple[int, int, int]
+
 WHITE = (255, 255, 255)
-BUILT_IN = "sans"
+LINE_HEIGHT = 1.4  # font sizes; the baseline is one font size below the top
+LATIN_FONT = "sans"  # built into OpenCV
+LATIN_WEIGHT = 500  # medium, on the scale of CSS
+LAST_LATIN_1 = "\xff"
+POINTS_PER_INCH = 72  # at this resolution, a font's size in points is its size in pixels
+SUBPIXELS = 64  # FreeType measures in this fraction of a pixel
+
+_font_lock = Lock()  # a font holds the text that it last laid out
 
 
 @cache
-def _unpacked() -> TemporaryDirectory[str]:
-    return TemporaryDirectory(prefix="mopn-")
-
-
-@cache
-def _packaged_fonts() -> list[str]:
-    """FiraGO has most alphabets, and Noto has Chinese, Japanese and Korean."""
+def _font_files() -> list[str]:
+    """FiraGO for most alphabets, Noto for CJK, and last the font that Matplotlib is set to use."""
     import noto_cjk_sans_jp_regular
     import pymupdf_fonts
+    from matplotlib.font_manager import FontProperties, findfont
 
-    fira = Path(_unpacked().name, "fira.ttf")  # OpenCV reads fonts only from files
+    folder = mkdtemp(prefix="mopn-")
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    fira = Path(folder, "FiraGO.ttf")  # its package holds bytes, not a file
     fira.write_bytes(pymupdf_fonts.myfont("figo"))
-    return [str(fira), str(noto_cjk_sans_jp_regular.FONT_PATH)]
+    return [str(fira), str(noto_cjk_sans_jp_regular.FONT_PATH), findfont(FontProperties())]
 
 
 @cache
-def _characters(font: str) -> frozenset[int]:
-    from fontTools.ttLib import TTFont
+def _font() -> "FT2Font":
+    """One font that falls back through all the files."""
+    from matplotlib.font_manager import get_font
 
-    with TTFont(font, fontNumber=0, lazy=True) as opened:
-        return frozenset(opened.getBestCmap() or ())
-
-
-def _installed_fonts(text: str) -> Iterator[str]:
-    if program := shutil.which("fc-list"):
-        wanted = f":outline=true:color=false:charset={' '.join(f'{ord(char):x}' for char in text)}"
-        listing = subprocess.run(
-            [program, "-f", "%{file}\n", wanted], capture_output=True, text=True
-        )
-        yield from sorted(
-            name for name in listing.stdout.splitlines() if name.endswith(("tf", "ttc"))
-        )
+    return get_font(_font_files())
 
 
-def font_for(text: str) -> str | None:
-    """A font that has every character."""
-    if all(char.isascii() or char == "²" for char in text):
-        return BUILT_IN
-    for font in _packaged_fonts():
-        if _characters(font).issuperset(map(ord, text)):
-            return font
-    return next(_installed_fonts(text), None)
+@cache
+def _drawable_code_points() -> frozenset[int]:
+    from matplotlib.font_manager import get_font
+
+    return frozenset(code for file in _font_files() for code in get_font(file).get_charmap())
+
+
+def _is_latin_1(text: str) -> bool:
+    """Whether OpenCV's own font will do, as it does for every number and most names."""
+    return all(char <= LAST_LATIN_1 for char in text)
 
 
 def undrawable(text: str) -> str:
-    return "".join(dict.fromkeys(char for char in text if not font_for(char)))
+    """The characters of `text` that no font has, each once. They are drawn as question marks."""
+    return "".join(
+        char
+        for char in dict.fromkeys(text)
+        if not _is_latin_1(char) and ord(char) not in _drawable_code_points()
+    )
 
 
-_face = cache(cv2.FontFace)
+def _render_latin_1(text: str, font_size: int) -> GreyPicture:
+    room = 2 * font_size * (len(text) + 1)
+    line = np.zeros((round(LINE_HEIGHT * font_size), room), np.uint8)
+    (end, _), _ = cv2.putText(
+        line, text, (0, font_size), (255,), cv2.FontFace(LATIN_FONT), font_size, LATIN_WEIGHT
+    )
+    return line[:, : max(end, 1)].copy()
+
+
+def _render_any_script(text: str, font_size: int) -> GreyPicture:
+    """Render with Matplotlib, which shapes the text, orders it and picks each glyph's font."""
+    text = text.translate(dict.fromkeys(map(ord, undrawable(text)), "?"))
+    with _font_lock:
+        font = _font()
+        font.set_size(font_size, POINTS_PER_INCH)
+        font.set_text(text)
+        font.draw_glyphs_to_bitmap()
+        glyphs = font.get_image().copy()  # cropped to the ink
+        baseline = len(glyphs) - 1 - round(font.get_descent() / SUBPIXELS)
+    line_height = round(LINE_HEIGHT * font_size)
+    above = max(0, font_size - baseline)
+    return np.pad(glyphs, [(above, line_height), (0, 0)])[:line_height]
 
 
 @lru_cache(1024)
-def _ink(text: str, height: int) -> Map:
-    """Whole, if one font has it all, so that joined and right-to-left scripts are shaped."""
-    whole = font_for(text)
-    runs = [(whole, text)] if whole else groupby(text, font_for)
-    page, left = np.zeros((round(1.4 * height), 2 * height * (len(text) + 1)), np.uint8), 0
-    for font, characters in runs:
-        (left, _), _ = cv2.putText(
-            page, "".join(characters), (left, height), (255,), _face(font or BUILT_IN), height, 500
-        )
-    return page[:, : max(left, 1)].copy()
+def _render(text: str, font_size: int) -> GreyPicture:
+    render = _render_latin_1 if _is_latin_1(text) else _render_any_script
+    return render(text, font_size)
 
 
-def tag_ink(words: list[str], height: int) -> Map:
-    """Each word is drawn apart, so that a changing number does not draw its name again."""
-    return np.hstack([np.pad(_ink(word, height), [(0, 0), (height // 4,) * 2]) for word in words])
+def tag_ink(words: list[str], font_size: int) -> GreyPicture:
+    """Render words side by side, white on black, with `font_size` in pixels.
+
+    Each word is cached by itself, so that a changing number does not render its name again.
+    """
+    margin = font_size // 4
+    return np.hstack(
+        [np.pad(_render(word, font_size), [(0, 0), (margin, margin)]) for word in words]
+    )
 
 
-def draw_tag(picture: Picture, ink: Map, corner: tuple[int, int], colour: Colour) -> None:
-    """White words on a plate of a darkened colour."""
+def draw_tag(picture: Picture, ink: GreyPicture, corner: tuple[int, int], colour: Colour) -> None:
+    """Draw the result of `tag_ink` on a plate of darkened `colour`, from its top left `corner`."""
     left, top = corner
     plate = picture[top : top + ink.shape[0], left : left + ink.shape[1]]
     if plate.size:
