@@ -1,15 +1,20 @@
 import json
+import subprocess
+import sys
 
 import layouts
 import numpy as np
 import pytest
 
 from mopn import MopnError
+from mopn.annotations.policy import LabelPolicy
 from mopn.arrays import as_points
 from mopn.datasets import public
 from mopn.datasets.clips import Clip, hold_out
 from mopn.datasets.folders import matlab_points
 from mopn.datasets.own_footage import own_footage
+from mopn.datasets.registry import DATASETS, load_dataset
+from mopn.errors import UsageError
 
 
 def assert_labels(clips, expected):
@@ -135,3 +140,58 @@ def test_validation_is_the_end_of_the_training_frames(tmp_path):
     train, validation = hold_out(clips)
     assert [list(clip.heads) for clip in train] == [list(range(27))]
     assert [list(clip.heads) for clip in validation] == [[27], [0, 1]]
+
+
+@pytest.mark.parametrize(
+    ("name", "lay_out", "credit"),
+    [
+        ("mall", layouts.mall, "Mall"),
+        ("ucsd", layouts.ucsd, "UCSD"),
+        ("fdst", layouts.fdst, "FDST"),
+        ("shanghaitech-a", lambda root: layouts.shanghaitech(root, "part_A"), "ShanghaiTech A"),
+        ("shanghaitech-b", lambda root: layouts.shanghaitech(root, "part_B"), "ShanghaiTech B"),
+        ("beijing-brt", layouts.beijing_brt, "Beijing-BRT"),
+    ],
+)
+def test_a_public_data_set_is_loaded_by_its_name(tmp_path, name, lay_out, credit):
+    lay_out(tmp_path)
+    assert load_dataset(name, tmp_path).credit.name == credit
+
+
+def test_a_fold_reaches_its_loader(tmp_path):
+    stills = layouts.ucf_cc_50(tmp_path)
+    assert_labels(load_dataset("ucf-cc-50", tmp_path, fold=2).test, stills[10:20])
+
+
+def test_labels_and_their_policy_reach_the_loader_of_own_footage(tmp_path):
+    video, labels = tmp_path / "gate.mp4", tmp_path / "gate.csv"
+    heads = layouts.own_video(video, [2])
+    assert_labels(load_dataset("own", tmp_path).test, [heads[2]])
+    assert_labels(load_dataset("own", video, labels=labels).test, [heads[2]])
+    with pytest.raises(MopnError, match="no label has the class 'cat'"):
+        load_dataset("own", video, labels=labels, policy=LabelPolicy("cat"))
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "cause"),
+    [
+        ("general", {}, "there is no data set 'general': expected mall, ucsd"),
+        ("mall", {"labels": "a.csv"}, "--labels goes with --dataset own"),
+        ("mall", {"fold": 1}, r"--dataset ucf-cc-50 and --fold \(1 to 5\) go together"),
+        ("ucf-cc-50", {}, "go together"),
+        ("ucf-cc-50", {"fold": 0}, "go together"),
+        ("ucf-cc-50", {"fold": 6}, "go together"),
+    ],
+)
+def test_options_that_do_not_fit_the_data_set_are_refused(tmp_path, name, options, cause):
+    with pytest.raises(UsageError, match=cause):
+        load_dataset(name, tmp_path, **options)
+
+
+def test_the_names_are_listed_without_a_heavy_import():
+    script = (
+        "import sys; sys.modules.update(numpy=None, scipy=None, cv2=None);"
+        "from mopn.datasets.registry import DATASETS; print(*DATASETS)"
+    )
+    listed = subprocess.check_output([sys.executable, "-c", script], text=True)
+    assert listed.split() == list(DATASETS)

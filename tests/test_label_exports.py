@@ -95,9 +95,9 @@ def heads(tmp_path):
     for name in ("a.jpg", "b.jpg"):
         save(tmp_path / "images" / name, texture(0))
 
-    def read(file, source=tmp_path / "images", **meaning):
+    def read(file, source=tmp_path / "images", **policy):
         (tmp_path / file[0]).write_text(file[1], "utf-8")
-        clip = labelled_clip(source, tmp_path / file[0], LabelPolicy(**meaning))
+        clip = labelled_clip(source, tmp_path / file[0], LabelPolicy(**policy))
         return {index: each.round(2).tolist() for index, each in clip.heads.items()}
 
     return read
@@ -180,7 +180,7 @@ def test_a_space_beside_a_class_loses_no_heads(heads):
 def test_yolos_files_may_have_decimal_commas_and_a_capital_suffix(tmp_path):
     (tmp_path / "a.txt").write_text("0 0,25 0,5 0,125 0,05")
     (tmp_path / "b.TXT").write_text("0\t0.25\t0.5\t0.125\t0.05")
-    assert [(mark.frame, mark.shape) for mark in read_annotations(tmp_path)] == [
+    assert [(annotation.frame, annotation.shape) for annotation in read_annotations(tmp_path)] == [
         (name, (0.25, 0.5, 0.125, 0.05)) for name in "ab"
     ]
 
@@ -190,9 +190,9 @@ def test_yolos_files_may_have_decimal_commas_and_a_capital_suffix(tmp_path):
 def test_any_box_gives_its_middle(tmp_path_factory, export, box):
     name, text = export(box, "head")
     (file := tmp_path_factory.mktemp("export") / name).write_text(text)
-    (mark,) = read_annotations(file)
+    (annotation,) = read_annotations(file)
     middle = (box[0] + box[2] / 2, box[1] + box[3] / 2)
-    assert LabelPolicy().head(mark, mark.shape, (160, 128)) == pytest.approx(middle)
+    assert LabelPolicy().head(annotation, annotation.shape, (160, 128)) == pytest.approx(middle)
 
 
 @pytest.mark.parametrize("export", FORMATS)
@@ -264,7 +264,7 @@ def test_a_padded_number_that_is_also_a_files_name_is_not_guessed(heads, tmp_pat
 
 
 @pytest.mark.parametrize(
-    ("file", "marks", "first"),
+    ("file", "annotations", "first"),
     [
         ("cvat/task/train.xml", 6, (2, 3, 4, 2)),
         ("cvat/project/annotations.xml", 18, (2, 3, 4, 2)),
@@ -278,9 +278,9 @@ def test_a_padded_number_that_is_also_a_files_name_is_not_guessed(heads, tmp_pat
         ("yolo", 4, (0.133, 0.3, 0.267, 0.2)),
     ],
 )
-def test_the_tools_own_exports_are_read(real_data, file, marks, first):
+def test_the_tools_own_exports_are_read(real_data, file, annotations, first):
     read = read_annotations(real_data / "label-exports" / file)
-    assert (len(read), read[0].shape) == (marks, pytest.approx(first, abs=1e-3))
+    assert (len(read), read[0].shape) == (annotations, pytest.approx(first, abs=1e-3))
 
 
 def test_pictures_of_one_name_in_two_subsets_are_not_added_up(real_data, tmp_path):

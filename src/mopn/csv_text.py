@@ -1,4 +1,4 @@
-"""Rows as CSV text that a spreadsheet cannot mistake for formulas."""
+"""Formatting CSV text that a spreadsheet cannot mistake for formulas."""
 
 import csv
 import io
@@ -8,12 +8,13 @@ FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
 def as_text(cell: str) -> str:
-    """A spreadsheet runs a cell that looks like a formula; an apostrophe keeps it text."""
-    cell = cell.encode(errors="backslashreplace").decode()
+    """Escape a cell: an apostrophe keeps a spreadsheet from running it as a formula."""
+    cell = cell.encode(errors="backslashreplace").decode()  # file names may not be UTF-8
     return f"'{cell}" if cell.lstrip(" ").startswith(FORMULA_STARTS) else cell
 
 
 def as_csv(rows: Iterable[Iterable[object]]) -> str:
+    """The rows as lines of CSV. Cells that hold names need `as_text` first."""
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows(rows)
     return text.getvalue()

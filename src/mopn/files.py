@@ -1,4 +1,4 @@
-"""Reading text files, and writing files without losing any."""
+"""Reading text files, checking output paths, and writing files atomically."""
 
 import os
 import sys
@@ -9,12 +9,12 @@ from typing import BinaryIO
 
 from mopn.errors import MopnError, UsageError
 
-MAX_TEXT_BYTES = 2**27  # several million labels
+MAX_TEXT_BYTES = 2**27  # 128 MiB: several million labels
 
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """Yield a path to write to. `path` becomes that file only once it is whole."""
+    """Write a file atomically: yield a temporary path, which becomes `path` once it is whole."""
     partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
     try:
         yield partial
@@ -30,16 +30,16 @@ def replacing(path: Path) -> Iterator[Path]:
 
 
 def remove_partials(folder: Path, pattern: str) -> None:
-    """What `replacing` left of the files that match `pattern`, in processes that were killed."""
+    """Delete what killed processes left of `replacing` the files that match `pattern`."""
     for partial in folder.glob(f".{pattern}.*.partial"):
         partial.unlink()
 
 
 class GrowingFile:
-    """A text file to which each piece is added at once, and whole or not at all."""
+    """A text file that is appended to without a buffer, each piece whole or not at all."""
 
     def __init__(self, path: Path | None):
-        """Without a path, it is standard output."""
+        """Create or empty the file. Without a path, write to standard output."""
         self._path = path
         if path:
             self._file: BinaryIO = path.open("wb", buffering=0)
@@ -48,7 +48,9 @@ class GrowingFile:
             self._file = getattr(sys.stdout.buffer, "raw", sys.stdout.buffer)
 
     def add(self, text: str) -> None:
-        piece, written = text.encode(), 0
+        """Append `text`. If that fails midway, take back the part that was written."""
+        piece = text.encode()
+        written = 0
         try:
             while written < len(piece):
                 written += self._file.write(piece[written:]) or 0
@@ -65,7 +67,7 @@ class GrowingFile:
 
 
 def _identity(path: Path) -> object:
-    """Equal for two names of one file, links included."""
+    """A value that is equal for any two names of one file, links included."""
     if path.exists():
         status = path.stat()
         return status.st_dev, status.st_ino
@@ -73,6 +75,7 @@ def _identity(path: Path) -> object:
 
 
 def check_suffix(path: Path, what: str, *suffixes: str) -> None:
+    """Refuse an output whose name has none of `suffixes`. `what` is its kind, for the message."""
     if path.suffix.lower() not in suffixes:
         raise UsageError(f"cannot write {path}: {what}'s name must end in {' or '.join(suffixes)}")
 
@@ -93,7 +96,7 @@ def check_outputs(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
 
 
 def read_text(path: Path, limit: int = MAX_TEXT_BYTES) -> str:
-    """A file that a person typed or a tool exported."""
+    """Read UTF-8 of at most `limit` bytes, with or without a byte order mark."""
     try:
         if path.stat().st_size > limit:
             raise MopnError(f"cannot read {path}: it is over the limit of {limit >> 20} MiB")
@@ -105,5 +108,6 @@ def read_text(path: Path, limit: int = MAX_TEXT_BYTES) -> str:
 
 
 def write_text(path: Path, text: str) -> None:
+    """Write UTF-8 atomically, with line ends as they are given."""
     with replacing(path) as partial:
         partial.write_text(text, "utf-8", newline="")

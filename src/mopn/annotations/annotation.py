@@ -1,4 +1,4 @@
-"""What every label file is read into."""
+"""The annotations into which every kind of label file is read."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -6,11 +6,12 @@ from typing import NamedTuple
 
 from mopn.errors import MopnError
 
-MISTYPED = (LookupError, TypeError, ValueError, ArithmeticError, AttributeError, RecursionError)
+# What parsing a value of the wrong type or form may raise.
+PARSE_ERRORS = (LookupError, TypeError, ValueError, ArithmeticError, AttributeError, RecursionError)
 
 
 class Shape(NamedTuple):
-    """The middle and extent of what was drawn. A point has no extent."""
+    """The centre and size of a drawn shape. A point has no size."""
 
     x: float
     y: float
@@ -23,26 +24,34 @@ class Shape(NamedTuple):
 
     @classmethod
     def around(cls, xs: Sequence[float], ys: Sequence[float]) -> "Shape":
+        """The bounding box of some points."""
         return cls.box(min(xs), min(ys), max(xs) - min(xs), max(ys) - min(ys))
 
 
 class Annotation(NamedTuple):
-    place: str  # the file and its row or entry, for messages
+    """One shape from a label file, or its statement that a frame is empty."""
+
+    location: str  # the file and its row or entry, for messages
     frame: str  # an index or a file name, as the file gives it
-    shape: Shape | None  # None marks a labelled frame that holds nobody
-    label: str = ""
-    canvas: tuple[float, float] | None = None  # the picture's size when it was labelled, if stated
+    shape: Shape | None  # None if it is unusable, or stands for an empty frame
+    label: str = ""  # the name of its class
+    image_size: tuple[float, float] | None = None  # when it was labelled, if the file states it
     relative: bool = False  # the shape is in shares of the picture's width and height
     may_be_index: bool = False  # a number in `frame` counts frames, and is not a file's name
-    unusable: str = ""  # what it is, if it cannot stand for one person
+    unusable: str = ""  # what it is, such as "a polyline", if it cannot stand for one person
+
+    @property
+    def is_drawn(self) -> bool:
+        """Whether it is a shape, usable or not, and so does not stand for an empty frame."""
+        return bool(self.shape or self.unusable)
 
 
 @contextmanager
-def expecting(place: str, what: str) -> Iterator[None]:
-    """A missing or mistyped field becomes a message that names the entry."""
+def expecting(location: str, what: str) -> Iterator[None]:
+    """Turn a missing or mistyped field into an error that says `what` was expected, and where."""
     try:
         yield
     except KeyError as error:
-        raise MopnError(f"{place}: expected {what}, but it has no {error}") from error
-    except MISTYPED as error:
-        raise MopnError(f"{place}: expected {what} ({error})") from error
+        raise MopnError(f"{location}: expected {what}, but it has no {error}") from error
+    except PARSE_ERRORS as error:
+        raise MopnError(f"{location}: expected {what} ({error})") from error

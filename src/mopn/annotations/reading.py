@@ -1,4 +1,4 @@
-"""Telling which kind of label file a path is."""
+"""Reading a label file of any supported format, which is told from its name and content."""
 
 import csv
 import json
@@ -20,22 +20,25 @@ def read_json(path: Path) -> Any:
         raise MopnError(f"cannot read {path}: it is not valid JSON ({error})") from error
 
 
-def _from_json(path: Path) -> Iterable[Annotation]:
-    if not isinstance(content := read_json(path), dict):
-        return label_studio.read(path, content if isinstance(content, list) else [content])
-    if "images" in content:
+def _read_json_export(path: Path) -> Iterable[Annotation]:
+    content = read_json(path)
+    if isinstance(content, list):
+        return label_studio.read(path, content)
+    if isinstance(content, dict) and "images" in content:
         return coco.read(path, content)
-    return label_studio.read(path, [content]) if "data" in content else via.read_json(path, content)
+    if isinstance(content, dict) and "data" not in content:
+        return via.read_json(path, content)
+    return label_studio.read(path, [content])  # a single task
 
 
-def _marks(path: Path) -> Iterable[Annotation]:
+def _read_any_format(path: Path) -> Iterable[Annotation]:
     suffix = path.suffix.lower()
     if path.is_dir():
         return yolo.read(path)
     if suffix == ".xml":
         return cvat.read(path)
     if suffix == ".json":
-        return _from_json(path)
+        return _read_json_export(path)
     if suffix == ".zip":
         raise MopnError(f"cannot read {path}: unpack it, and name the label file inside")
     text = read_label_text(path)
@@ -47,14 +50,15 @@ def _marks(path: Path) -> Iterable[Annotation]:
 
 
 def read_annotations(path: Path) -> list[Annotation]:
+    """Every annotation in a label file, or in a folder of YOLO's files."""
     try:
         # Classes are typed by hand, and "head " is no other class than "head".
-        marks = [
-            mark._replace(label=mark.label.strip()) if mark.label else mark
-            for mark in islice(_marks(path), MAX_LABELS + 1)
+        annotations = [
+            annotation._replace(label=annotation.label.strip()) if annotation.label else annotation
+            for annotation in islice(_read_any_format(path), MAX_LABELS + 1)
         ]
     except csv.Error as error:
         raise MopnError(f"cannot read {path}: it is not valid CSV ({error})") from error
-    if len(marks) > MAX_LABELS:
+    if len(annotations) > MAX_LABELS:
         raise over_the_limit(path, MAX_LABELS, "labels")
-    return marks
+    return annotations

@@ -1,6 +1,6 @@
 """Choosing the frames that are most worth labelling."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 from mopn.annotations.frame_names import video_frame_name
-from mopn.arrays import Map, Points, Size
+from mopn.arrays import Array, DensityMap, Points, Size
 from mopn.counting.heads import find_heads
 from mopn.counting.pipeline import count_frames
 from mopn.counting.result import Result
@@ -20,56 +20,97 @@ from mopn.video.frame import Frame
 from mopn.video.images import to_jpeg
 from mopn.video.source import Source, frames_at
 
-CANDIDATES_EACH = 12  # frames that are counted for each one that is asked for
-LAYOUT = (4, 3)
-# Count, light, where the people are, and time: how much each matters in telling frames apart.
-WEIGHTS = (1.0, 0.8, 0.8, 0.6)
-NOTICEABLE = (1.0, 6.0, 0.3, 1.0)  # less spread than this, in each one's own unit, is noise
+JPEG_QUALITY = 95
+THUMBNAIL_SIZE = (64, 48)  # pixels, from which a frame's colours are averaged
+
+
+@dataclass(frozen=True)
+class Trait:
+    """One respect in which frames differ."""
+
+    weight: float  # how much it matters in telling frames apart
+    noise: float  # a spread over the frames, in its own unit, that is too small to matter
+
+
+@dataclass(frozen=True)
+class SuggestionSettings:
+    """How frames are sampled, and how their differences are weighed."""
+
+    candidates_each: int = 12
+    """Frames that are counted for each one that is asked for. More is slower, and more varied."""
+    grid: Size = (4, 3)
+    """Columns and rows of the cells in which colour and density are compared."""
+    count: Trait = Trait(weight=1.0, noise=1.0)
+    """In people."""
+    colour: Trait = Trait(weight=0.8, noise=6.0)
+    """In values from 0 to 255."""
+    layout: Trait = Trait(weight=0.8, noise=0.3)
+    """Where the people are, in square roots of people."""
+    time: Trait = Trait(weight=0.6, noise=1.0)
+    """In frames."""
+
+
+SETTINGS = SuggestionSettings()
 
 
 @dataclass(frozen=True)
 class Suggestion:
+    """A frame to label, with the model's prediction for it."""
+
     size: Size
-    density: Map
+    density: DensityMap
     picture: Path  # labels find their way back to the frame by this file's name
 
     @cached_property
     def heads(self) -> Points:
-        """The model's guesses. Most candidates are passed over, and never need them."""
+        """The predicted heads, found on request because most candidates are passed over."""
         return find_heads(self.density, self.size)
 
 
 def _candidates(source: Source, wanted: int) -> Iterator[Frame]:
-    """Damage does not matter here: what can be read is enough to choose from."""
-    step, due = max(1, (source.length or 0) // (wanted * CANDIDATES_EACH)), 0
-    files = tuple(source.files)
+    """Sample frames evenly. Damage is ignored: what can be read is enough to choose from."""
+    step = max(1, (source.length or 0) // (wanted * SETTINGS.candidates_each))
+    frames: Iterable[Frame] = source
+    if source.named_frames:  # the images between need not be read
+        frames = frames_at(tuple(source.files), range(0, len(source.files), step))
+    next_index = 0
     with suppress(IncompleteError):
-        for frame in (
-            frames_at(files, range(0, len(files), step)) if source.named_frames else source
-        ):
-            if frame.index >= due:
-                # Of a video that does not state its length, ever fewer are taken.
-                due = frame.index + (step if source.length else 1 + frame.index // (3 * wanted))
+        for frame in frames:
+            if frame.index >= next_index:
+                if not source.length:  # with no end in sight, ever fewer are taken
+                    step = 1 + frame.index // (3 * wanted)
+                next_index = frame.index + step
                 yield frame
 
 
-def traits_of(frame: Frame, result: Result) -> list[Map]:
-    light = cv2.resize(frame.picture((64, 48)), LAYOUT, interpolation=cv2.INTER_AREA)
-    places = cv2.resize(result.density, LAYOUT, interpolation=cv2.INTER_AREA) * result.density.size
-    traits = (result.count, light / np.sqrt(light.size), np.sqrt(places) / 6, frame.index)
+def traits_of(frame: Frame, result: Result) -> list[Array]:
+    """Describe a frame by four vectors: its count, colour, layout and time."""
+    grid, density = SETTINGS.grid, result.density
+    colours = cv2.resize(frame.picture(THUMBNAIL_SIZE), grid, interpolation=cv2.INTER_AREA)
+    people = cv2.resize(density, grid, interpolation=cv2.INTER_AREA) * density.size
+    traits = (result.count, colours / np.sqrt(colours.size), np.sqrt(people) / 6, frame.index)
     return [np.ravel(each).astype(float) for each in traits]
 
 
-def most_varied(traits: list[list[Map]], wanted: int) -> list[int]:
-    """From the fullest frame on, always the one that is least like those already taken."""
+def _weighted(traits: list[list[Array]]) -> Array:
+    """A row for each frame, in which each trait is scaled by its weight over its spread."""
+    kinds = (SETTINGS.count, SETTINGS.colour, SETTINGS.layout, SETTINGS.time)
     columns = []
-    for values, weight, noticeable in zip(
-        zip(*traits, strict=True), WEIGHTS, NOTICEABLE, strict=True
-    ):
+    for kind, values in zip(kinds, zip(*traits, strict=True), strict=True):
         table = np.array(values)
-        columns.append(weight * table / max(np.sqrt(table.var(axis=0).sum()), noticeable))
-    points = np.hstack(columns)
-    taken, distances = [int(points[:, 0].argmax())], np.full(len(points), np.inf)
+        spread = np.sqrt(table.var(axis=0).sum())
+        columns.append(kind.weight * table / max(spread, kind.noise))
+    return np.hstack(columns)
+
+
+def most_varied(traits: list[list[Array]], wanted: int) -> list[int]:
+    """Pick `wanted` frames by farthest point sampling, starting from the fullest.
+
+    `traits` has the result of `traits_of` for each frame. Returns positions in it, in order.
+    """
+    points = _weighted(traits)
+    taken = [int(points[:, 0].argmax())]
+    distances = np.full(len(points), np.inf)  # to the nearest frame that is taken
     while len(taken) < min(wanted, len(points)):
         distances = np.minimum(distances, np.linalg.norm(points - points[taken[-1]], axis=1))
         taken.append(int(distances.argmax()))
@@ -77,14 +118,17 @@ def most_varied(traits: list[list[Map]], wanted: int) -> list[int]:
 
 
 def suggest(source: Source, engine: Engine, wanted: int, spool: Path) -> list[Suggestion]:
-    """A video is read once, so its candidates wait as files in `spool`."""
+    """Count a sample of the source's frames, and choose the `wanted` most varied.
+
+    A video is read only once, so its candidates are saved as images in the folder `spool`.
+    """
     candidates, traits = [], []
     for frame, result in count_frames(_candidates(source, wanted), engine):
         if source.named_frames:
             picture = source.files[frame.index]
         else:
             picture = spool / video_frame_name(frame.index)
-            picture.write_bytes(to_jpeg(frame.picture(frame.size), 95))
+            picture.write_bytes(to_jpeg(frame.picture(frame.size), JPEG_QUALITY))
         candidates.append(Suggestion(frame.size, result.density, picture))
         traits.append(traits_of(frame, result))
     return [candidates[number] for number in most_varied(traits, wanted)]

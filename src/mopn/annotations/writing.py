@@ -1,4 +1,4 @@
-"""The model's guesses as label files, so that labelling means correcting."""
+"""Writing predicted heads as label files, so that labelling means correcting."""
 
 import json
 import shutil
@@ -37,7 +37,8 @@ def _write_cvat(suggestions: Sequence[Suggestion], path: Path) -> None:
 def _write_via(suggestions: Sequence[Suggestion], path: Path) -> None:
     images = {}
     for each in suggestions:
-        name, size = each.picture.name, each.picture.stat().st_size
+        name = each.picture.name
+        size = each.picture.stat().st_size
         points = ({"name": "point", "cx": round(x), "cy": round(y)} for x, y in each.heads.tolist())
         regions = [{"shape_attributes": point, "region_attributes": {}} for point in points]
         # VIA knows a picture by its name and its size in bytes.
@@ -51,6 +52,7 @@ def _write_via(suggestions: Sequence[Suggestion], path: Path) -> None:
 
 
 def export_suggestions(suggestions: Sequence[Suggestion], folder: Path) -> None:
+    """Fill `folder` with the frames' images, and their heads as a CSV and for CVAT and VIA."""
     (folder / "images").mkdir(parents=True)
     with closing(LabelsCsvWriter(folder / "labels.csv")) as table:
         for each in suggestions:

@@ -1,4 +1,4 @@
-"""Labelled footage."""
+"""Clips of labelled footage, the data sets that they make up, and splitting them."""
 
 import hashlib
 from collections.abc import Iterator, Mapping, Sequence
@@ -7,23 +7,25 @@ from pathlib import Path
 
 import numpy as np
 
-from mopn.arrays import Map, Points, Size, as_points
+from mopn.arrays import Mask, Picture, Points, Size, as_points
 from mopn.model.card import Card, Credit
 from mopn.video.frame import Frame, resize
 from mopn.video.sizing import Sizing
 from mopn.video.source import frames_at
 
-VALIDATION_SHARE = 0.1
+VALIDATION_SHARE = 0.1  # of the labelled training frames
 
 
-def inside(heads: Points, region: Map) -> Points:
-    """The heads on a mask that has the frame's size."""
+def inside(heads: Points, region: Mask) -> Points:
+    """The heads that lie in `region`, a mask of the frame's size."""
     x, y = np.clip(heads.astype(int), 0, np.array(region.shape[::-1]) - 1).T
     return heads[region[y, x] > 0]
 
 
-def masked(frame: Frame, region: Map) -> Frame:
-    def picture(size: Size) -> Map:
+def masked(frame: Frame, region: Mask) -> Frame:
+    """The frame, black outside `region`."""
+
+    def picture(size: Size) -> Picture:
         return frame.picture(size) * (resize(region, size) > 0)[..., None]
 
     return replace(frame, picture=picture)
@@ -49,27 +51,30 @@ class Clip:
         return (self.footage,) if isinstance(self.footage, Path) else self.footage
 
     def only(self, indices: Sequence[int]) -> "Clip":
+        """The same footage, with the labels of these frames alone."""
         return replace(self, heads={index: self.heads[index] for index in indices})
 
     def frames(self, lead: int = 0) -> Iterator[Frame]:
-        """From `lead` frames before the first labelled frame to the last labelled one."""
+        """The frames from `lead` before the first labelled one to the last labelled one."""
         return frames_at(self.footage, range(min(self.heads) - lead, max(self.heads) + 1))
 
 
 @dataclass(frozen=True)
 class Dataset:
+    """Training and test clips, with the protocol by which results on them are compared."""
+
     credit: Credit
     train: Sequence[Clip]
     test: Sequence[Clip]
-    sizing: Sizing
+    sizing: Sizing  # the area at which its frames are counted
     sigma: float | None  # the customary blur of a head, in working pixels; None adapts to the crowd
-    roi: Map | None = None  # uint8, 1 inside the region of interest
+    roi: Mask | None = None  # uint8, 1 inside the region of interest
     scored_in_roi: bool = False  # only heads inside the region count
     lead: int = 0  # frames that are counted before a clip's first labelled one, to warm up
 
 
 def digests(clips: Sequence[Clip]) -> list[str]:
-    """A name for each frame that has people, made from its labels, so it is the same anywhere."""
+    """A hash of the labels of each frame that has people, which identifies it on any machine."""
     return [
         hashlib.blake2b(as_points(heads).tobytes(), digest_size=5).hexdigest()
         for clip in clips
@@ -85,6 +90,7 @@ def frames_seen(card: Card, clips: Sequence[Clip]) -> int:
 
 
 def frame_count(clips: Sequence[Clip]) -> int:
+    """How many frames are labelled."""
     return sum(len(clip.heads) for clip in clips)
 
 
@@ -97,6 +103,8 @@ def hold_out(clips: Sequence[Clip]) -> tuple[list[Clip], list[Clip]]:
         indices = sorted(clip.heads)
         early, late = indices[:remaining], indices[remaining:]
         remaining -= len(early)
-        train += [clip.only(early)] if early else []
-        validation += [clip.only(late)] if late else []
+        if early:
+            train.append(clip.only(early))
+        if late:
+            validation.append(clip.only(late))
     return train, validation

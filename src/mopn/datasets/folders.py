@@ -12,7 +12,7 @@ from mopn.errors import MopnError
 
 
 def find(folder: Path, pattern: str, name: str) -> list[Path]:
-    """The files that match `pattern`, in natural order. There is at least one."""
+    """The files that match `pattern`, in natural order. If none does, the error names `name`."""
     if not folder.is_dir():
         raise MopnError(f"there is no folder {folder}: expected {name} there, with {pattern}")
     if found := natsorted(path for path in folder.glob(pattern) if not path.name.startswith(".")):
@@ -36,5 +36,5 @@ def read_matlab(path: Path, *keys: str) -> Any:
 
 
 def matlab_points(table: Any) -> Points:
-    """The first two columns. A table of one row, or of none, is read as a flat list."""
+    """The points in a MATLAB table's first two columns. One row, or none, comes as a flat list."""
     return as_points(np.atleast_2d(table)[:, :2]) - 0.5  # MATLAB centres the first pixel on 1

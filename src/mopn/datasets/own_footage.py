@@ -1,10 +1,10 @@
-"""A user's own videos or folders, with labels for some of their frames."""
+"""Loading a user's own videos or folders, with labels for some of their frames."""
 
 from collections.abc import Callable
 from pathlib import Path
 
 from mopn.annotations.frame_names import FrameNames
-from mopn.annotations.policy import LabelPolicy
+from mopn.annotations.policy import DEFAULT_POLICY, LabelPolicy
 from mopn.annotations.reading import read_annotations
 from mopn.arrays import Points, Size, as_points
 from mopn.datasets.clips import Clip, Dataset
@@ -16,44 +16,46 @@ from mopn.video.frame import Frame
 from mopn.video.source import frames_at, open_source
 
 OWN = Credit(name="The trainer's own footage", makers="Not recorded", terms="Not recorded")
-UNSAID = LabelPolicy()
 
 
 def labelled_clip(
     footage: Path,
     labels: Path,
-    meaning: LabelPolicy = UNSAID,
+    policy: LabelPolicy = DEFAULT_POLICY,
     lead: int = 0,
     keep: Callable[[Frame], object] = lambda _: None,
 ) -> Clip:
-    """Every mark is checked against the footage, so that a mistake stops a run before it starts.
+    """Read a label file, and find the frames of `footage` that it labels.
 
-    On the way, `keep` is shown each labelled frame and the `lead` frames before it.
+    Every annotation is checked against its frame, so that a mistake stops a run before it starts.
+    On the way, `keep` is called with each labelled frame and the `lead` frames before it.
     """
     source = open_source(footage)
-    marks = FrameNames(source).group(meaning.people(read_annotations(labels)))
-    if not marks:
+    by_frame = FrameNames(source).group(policy.select_people(read_annotations(labels)))
+    if not by_frame:
         raise MopnError(f"{labels} labels no frame")
     files = tuple(source.files) if source.named_frames else footage
+    wanted = {index - back for index in by_frame for back in range(lead + 1)}
     sizes: dict[int, Size] = {}
-    for frame in frames_at(files, {index - back for index in marks for back in range(lead + 1)}):
+    for frame in frames_at(files, wanted):
         sizes[frame.index] = frame.size
         keep(frame)
-    for index in sorted(marks.keys() - sizes.keys()):
-        raise MopnError(f"{marks[index][0].place}: {footage} ends before frame {index}")
-    meaning.check_boxes([(mark, sizes[index]) for index in marks for mark in marks[index]])
+    if missing := by_frame.keys() - sizes.keys():
+        first = min(missing)
+        raise MopnError(f"{by_frame[first][0].location}: {footage} ends before frame {first}")
+    policy.check_boxes([(each, sizes[index]) for index in by_frame for each in by_frame[index]])
 
     def heads(index: int) -> Points:
         size = sizes[index]
         return as_points(
-            [meaning.head(each, each.shape, size) for each in marks[index] if each.shape]
+            [policy.head(each, each.shape, size) for each in by_frame[index] if each.shape]
         )
 
-    return Clip(files, {index: heads(index) for index in marks})
+    return Clip(files, {index: heads(index) for index in by_frame})
 
 
 def labelled_clips(folder: Path) -> list[Clip]:
-    """Each `NAME.csv` in a folder, with the video or the folder of images of the same name."""
+    """A clip for each `NAME.csv` in a folder, from the video or folder of images called NAME."""
     clips = []
     for labels in find(folder, "*.csv", "labelled footage"):
         footage = [
@@ -70,10 +72,15 @@ def labelled_clips(folder: Path) -> list[Clip]:
     return clips
 
 
-def own_footage(root: Path, labels: Path | None = None, meaning: LabelPolicy = UNSAID) -> Dataset:
-    """Without `train` and `test` folders, the same frames are offered to both."""
+def own_footage(
+    root: Path, labels: Path | None = None, policy: LabelPolicy = DEFAULT_POLICY
+) -> Dataset:
+    """Load one video or folder with its `labels`, or else a folder of labelled clips.
+
+    Without `train` and `test` folders in it, the same frames are offered to both.
+    """
     if labels:
-        train = test = [labelled_clip(root, labels, meaning)]
+        train = test = [labelled_clip(root, labels, policy)]
     elif (root / "train").is_dir() and (root / "test").is_dir():
         train, test = labelled_clips(root / "train"), labelled_clips(root / "test")
     else:

@@ -1,4 +1,4 @@
-"""Public data sets, each in the layout in which it is distributed and with its standard split."""
+"""Loaders of public data sets, each in its distributed layout and with its standard split."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -13,16 +13,17 @@ from mopn.arrays import Points, as_points, size_of, within
 from mopn.datasets.clips import Clip, Dataset
 from mopn.datasets.folders import find, matlab_points, read_matlab
 from mopn.datasets.own_footage import labelled_clip
+from mopn.datasets.registry import UCF_FOLDS
 from mopn.errors import MopnError
 from mopn.model.card import Credit
 from mopn.video.images import read_image
 from mopn.video.sizing import Sizing
 
-FOLDS = 5
-MALL_TRAINING_SHARE = 800 / 2000
+MALL_TRAINING_SHARE = 800 / 2000  # its first frames
+UCSD_CLIPS = 10
 UCSD_TRAINING_CLIPS = range(3, 7)  # frames 601 to 1,400
 NO_TERMS = "No terms stated"
-AS_THEY_ARE = Sizing(min_pixels=320 * 240, max_pixels=1024 * 1024)
+NATIVE_SIZING = Sizing(min_pixels=320 * 240, max_pixels=1024 * 1024)  # most are left unscaled
 
 
 def _still(image: Path, labels: Path, *keys: str) -> Clip:
@@ -30,11 +31,11 @@ def _still(image: Path, labels: Path, *keys: str) -> Clip:
 
 
 def _shanghaitech(root: Path, part: str, sigma: float | None) -> Dataset:
+    """Load part A or B, from its own folder or from the one that holds both."""
     name = f"ShanghaiTech {part}"
     folder = next(root.glob(f"part_{part}*/"), root)
-    if folder.resolve().name.startswith("part_") and not folder.resolve().name.startswith(
-        f"part_{part}"
-    ):
+    folder_name = folder.resolve().name
+    if folder_name.startswith("part_") and not folder_name.startswith(f"part_{part}"):
         raise MopnError(
             f"{folder} is not {name}: expected part_{part}, or the folder that holds it"
         )
@@ -49,18 +50,21 @@ def _shanghaitech(root: Path, part: str, sigma: float | None) -> Dataset:
     credit = Credit(
         name=name, makers="Zhang, Zhou, Chen, Gao and Ma, CVPR 2016", terms="BSD-2-Clause"
     )
-    return Dataset(credit, stills("train"), stills("test"), AS_THEY_ARE, sigma)
+    return Dataset(credit, stills("train"), stills("test"), NATIVE_SIZING, sigma)
 
 
 def shanghaitech_a(root: Path) -> Dataset:
+    """Photographs of dense crowds, from the web."""
     return _shanghaitech(root, "A", sigma=None)
 
 
 def shanghaitech_b(root: Path) -> Dataset:
+    """Photographs of busy streets."""
     return _shanghaitech(root, "B", sigma=15)
 
 
 def beijing_brt(root: Path) -> Dataset:
+    """Stills from the cameras of a bus station."""
     credit = Credit(
         name="Beijing-BRT", makers="Ding, Lin, He, Wang and Huang, ICASSP 2018", terms=NO_TERMS
     )
@@ -75,6 +79,7 @@ def beijing_brt(root: Path) -> Dataset:
 
 
 def ucf_cc_50(root: Path, fold: int) -> Dataset:
+    """Fifty photographs of very dense crowds. `fold`, from 1, picks the fifth that is tested."""
     credit = Credit(
         name="UCF_CC_50", makers="Idrees, Saleemi, Seibert and Shah, CVPR 2013", terms=NO_TERMS
     )
@@ -82,16 +87,16 @@ def ucf_cc_50(root: Path, fold: int) -> Dataset:
         _still(image, root / f"{image.stem}_ann.mat", "annPoints")
         for image in find(root, "[0-9]*.jpg", credit.name)
     ]
-    if len(stills) % FOLDS:
+    if len(stills) % UCF_FOLDS:
         raise MopnError(f"{root} holds {len(stills)} images: expected the 50 of {credit.name}")
-    test = stills[(fold - 1) * len(stills) // FOLDS : fold * len(stills) // FOLDS]
-    return Dataset(
-        credit, [clip for clip in stills if clip not in test], test, AS_THEY_ARE, sigma=None
-    )
+    fold_size = len(stills) // UCF_FOLDS
+    test = stills[(fold - 1) * fold_size : fold * fold_size]
+    train = [clip for clip in stills if clip not in test]
+    return Dataset(credit, train, test, NATIVE_SIZING, sigma=None)
 
 
 def _sequence(images: list[Path], labels: Path, *keys: str) -> Clip:
-    """Mall and UCSD share a form: a MATLAB list `frame`, with a table `loc` for each."""
+    """A clip labelled as Mall and UCSD are: a MATLAB list `frame`, with a table `loc` in each."""
     frames = read_matlab(labels, *keys, "frame")
     if len(frames) != len(images):
         raise MopnError(
@@ -103,22 +108,25 @@ def _sequence(images: list[Path], labels: Path, *keys: str) -> Clip:
 
 
 def mall(root: Path) -> Dataset:
+    """One camera in a shopping centre."""
     credit = Credit(
         name="Mall",
         makers="Chen, Loy, Gong and Xiang, BMVC 2012",
         terms="Research only, non-commercial",
     )
     video = _sequence(find(root, "frames/seq_*.jpg", credit.name), root / "mall_gt.mat")
-    frames, split = range(len(video.heads)), round(len(video.heads) * MALL_TRAINING_SHARE)
+    frames = range(len(video.heads))
+    split = round(len(frames) * MALL_TRAINING_SHARE)
     roi = read_matlab(root / "perspective_roi.mat", "roi", "mask").astype(np.uint8)
     train, test = video.only(frames[:split]), video.only(frames[split:])
     return Dataset(credit, [train], [test], Sizing.of(640 * 480), sigma=4, roi=roi)
 
 
 def ucsd(root: Path) -> Dataset:
-    """The original ten clips, or some of them as videos with labels CSVs and `roi.png`."""
+    """One camera on a walkway: the ten original clips, or videos with CSVs and `roi.png`."""
     if (root / "roi.png").exists():
-        name, roi = "UCSD (some clips, re-encoded)", read_image(root / "roi.png")[..., 0] > 127
+        name = "UCSD (some clips, re-encoded)"
+        roi = read_image(root / "roi.png")[..., 0] > 127
         videos = find(root, "00[0-9].avi", name)
         clips = {
             int(video.stem): labelled_clip(
@@ -127,8 +135,9 @@ def ucsd(root: Path) -> Dataset:
             for video in videos
         }
     else:
-        name, clips = "UCSD", {}
-        for number in range(10):
+        name = "UCSD"
+        clips = {}
+        for number in range(UCSD_CLIPS):
             stem = f"vidf1_33_{number:03}"
             images = find(root, f"ucsdpeds/vidf/{stem}.y/*.png", name)
             clips[number] = _sequence(images, root / "vidf-cvpr" / f"{stem}_frame_full.mat", "fgt")
@@ -140,11 +149,18 @@ def ucsd(root: Path) -> Dataset:
     train = [clip for number, clip in clips.items() if number in UCSD_TRAINING_CLIPS]
     test = [clip for clip in clips.values() if clip not in train]
     return Dataset(
-        credit, train, test, Sizing.of(480 * 320), 6, roi.astype(np.uint8), scored_in_roi=True
+        credit,
+        train,
+        test,
+        Sizing.of(480 * 320),
+        sigma=6,
+        roi=roi.astype(np.uint8),
+        scored_in_roi=True,
     )
 
 
 def _via_box_centres(path: Path) -> Points:
+    """The centres of the head boxes in one of FDST's label files."""
     with expecting(str(path), "one frame's head boxes in VIA's JSON"):
         if len(pictures := via.pictures(read_json(path))) != 1:
             raise ValueError(f"it has {len(pictures)} frames")
@@ -155,6 +171,7 @@ def _via_box_centres(path: Path) -> Points:
 
 
 def fdst(root: Path) -> Dataset:
+    """Short videos of several scenes, with a box around each head in every frame."""
     credit = Credit(
         name="FDST", makers="Fang, Zhan, Cai, Gao and Hu, ICME 2019", terms="See its makers' terms"
     )

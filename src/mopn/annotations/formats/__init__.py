@@ -1,1 +1,1 @@
-"""Label files: our CSV, and the exports of labelling tools."""
+"""A reader for each format of label file: the labels CSV, and the exports of labelling tools."""

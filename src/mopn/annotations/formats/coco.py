@@ -1,4 +1,4 @@
-"""COCO's JSON, with boxes or keypoints."""
+"""Reading COCO's JSON, with boxes or keypoints."""
 
 import re
 from collections.abc import Iterator
@@ -8,13 +8,14 @@ from typing import Any
 
 from mopn.annotations.annotation import Annotation, Shape, expecting
 
-WHAT = "COCO's JSON"
+FORMAT_NAME = "COCO's JSON"
 ON_THE_HEAD = re.compile(r"(?<![a-z])(head|nose|eye|ear)(?![a-z])", re.IGNORECASE)
 
 
-def _shape(annotation: dict[str, Any], category: dict[str, Any]) -> Shape:
+def _shape(entry: dict[str, Any], category: dict[str, Any]) -> Shape:
     """The middle of the keypoints that are on the head, or else the box."""
-    values, names = annotation.get("keypoints") or [], category.get("keypoints") or []
+    values = entry.get("keypoints") or []  # x, y and visibility, over and over
+    names = category.get("keypoints") or []
     points = list(zip(values[::3], values[1::3], values[2::3], strict=True))
     if len(points) > 1:
         points = [
@@ -22,23 +23,30 @@ def _shape(annotation: dict[str, Any], category: dict[str, Any]) -> Shape:
         ]
     if labelled := [(x, y) for x, y, visibility in points if visibility]:
         return Shape(fmean(x for x, _ in labelled), fmean(y for _, y in labelled))
-    return Shape.box(*map(float, annotation["bbox"]))
+    return Shape.box(*map(float, entry["bbox"]))
+
+
+def _image_size(image: dict[str, Any]) -> tuple[float, float] | None:
+    if image.get("width") and image.get("height"):
+        return float(image["width"]), float(image["height"])
+    return None
 
 
 def read(path: Path, content: dict[str, Any]) -> Iterator[Annotation]:
-    with expecting(str(path), WHAT):
+    """The annotations in `content`, which is the parsed file."""
+    with expecting(str(path), FORMAT_NAME):
         images = {image["id"]: image for image in content["images"]}
         categories = {category["id"]: category for category in content.get("categories", [])}
-        for number, annotation in enumerate(content["annotations"], 1):
-            with expecting(place := f"{path}, annotation {annotation.get('id', number)}", WHAT):
-                image = images[annotation["image_id"]]
-                category = categories.get(annotation.get("category_id"), {})
-                stated = image.get("width") and image.get("height")
+        for number, entry in enumerate(content["annotations"], 1):
+            location = f"{path}, annotation {entry.get('id', number)}"
+            with expecting(location, FORMAT_NAME):
+                image = images[entry["image_id"]]
+                category = categories.get(entry.get("category_id"), {})
                 yield Annotation(
-                    place,
-                    str(image["file_name"]),
-                    _shape(annotation, category),
-                    str(category.get("name", annotation.get("category_id", ""))),
-                    (float(image["width"]), float(image["height"])) if stated else None,
-                    unusable="a crowd region" if int(annotation.get("iscrowd") or 0) else "",
+                    location,
+                    frame=str(image["file_name"]),
+                    shape=_shape(entry, category),
+                    label=str(category.get("name", entry.get("category_id", ""))),
+                    image_size=_image_size(image),
+                    unusable="a crowd region" if int(entry.get("iscrowd") or 0) else "",
                 )

@@ -1,4 +1,4 @@
-"""Label Studio's JSON."""
+"""Reading Label Studio's JSON."""
 
 import math
 from collections.abc import Iterator
@@ -8,7 +8,7 @@ from urllib.parse import parse_qs, unquote, urlsplit
 
 from mopn.annotations.annotation import Annotation, Shape, expecting
 
-WHAT = "Label Studio's JSON (not JSON-MIN)"
+FORMAT_NAME = "Label Studio's JSON (not JSON-MIN)"
 NOT_SHAPES = (
     "labels",
     "choices",
@@ -22,13 +22,14 @@ NOT_SHAPES = (
 
 
 def _file_name(task: dict[str, Any]) -> str:
+    """The path of a task's image, taken from its address."""
     data = task["data"]
     address = urlsplit(data["image"] if "image" in data else next(iter(data.values()), ""))
     return parse_qs(address.query).get("d", [unquote(address.path)])[0]  # `d` is for local storage
 
 
-def _shape(kind: str, value: dict[str, Any], canvas: tuple[float, float]) -> Shape | None:
-    """Its units are percent of the picture."""
+def _shape(kind: str, value: dict[str, Any], image_size: tuple[float, float]) -> Shape | None:
+    """A region's shape in percent of the picture, or None if it cannot stand for a person."""
     if kind == "polygon":
         return Shape.around(*zip(*value["points"], strict=True))
     if kind == "keypoint":
@@ -38,14 +39,18 @@ def _shape(kind: str, value: dict[str, Any], canvas: tuple[float, float]) -> Sha
     if kind != "rectangle":
         return None
     # A rectangle turns clockwise about its top left corner.
-    turn, aspect = math.radians(value.get("rotation", 0)), canvas[0] / canvas[1]
+    angle = math.radians(value.get("rotation", 0))
+    aspect = image_size[0] / image_size[1]
     width, height = value["width"], value["height"]
-    x = value["x"] + (width * math.cos(turn) - height / aspect * math.sin(turn)) / 2
-    y = value["y"] + (width * aspect * math.sin(turn) + height * math.cos(turn)) / 2
+    x = value["x"] + (width * math.cos(angle) - height / aspect * math.sin(angle)) / 2
+    y = value["y"] + (width * aspect * math.sin(angle) + height * math.cos(angle)) / 2
     return Shape(x, y, width, height)
 
 
-def _marks(results: list[dict[str, Any]], frame: str, where: str) -> Iterator[Annotation]:
+def _annotations(
+    results: list[dict[str, Any]], frame: str, task_location: str
+) -> Iterator[Annotation]:
+    """An annotation for each region that one person drew on a frame."""
     # A bare shape tag keeps its label in a second result with the same id.
     labels = {
         each.get("id"): each["value"]["labels"] for each in results if each["type"] == "labels"
@@ -53,30 +58,37 @@ def _marks(results: list[dict[str, Any]], frame: str, where: str) -> Iterator[An
     for number, result in enumerate(results, 1):
         if result["type"] in NOT_SHAPES:
             continue
-        with expecting(place := f"{where}, region {number}", WHAT):
-            value, kind = result["value"], result["type"].removesuffix("labels")
+        location = f"{task_location}, region {number}"
+        with expecting(location, FORMAT_NAME):
+            value = result["value"]
+            kind = result["type"].removesuffix("labels")
             width, height = result.get("original_width"), result.get("original_height")
-            canvas = (float(width), float(height)) if width and height else None
+            image_size = (float(width), float(height)) if width and height else None
             label = " ".join(value.get(result["type"]) or labels.get(result.get("id"), []))
-            mark = Annotation(place, frame, None, label, canvas, relative=True)
-            if shape := _shape(kind, value, canvas or (1, 1)):
-                yield mark._replace(shape=Shape(*(part / 100 for part in shape)))
+            annotation = Annotation(location, frame, None, label, image_size, relative=True)
+            if shape := _shape(kind, value, image_size or (1, 1)):
+                yield annotation._replace(shape=Shape(*(part / 100 for part in shape)))
             else:
-                yield mark._replace(unusable=f"a {kind!r} region")
+                yield annotation._replace(unusable=f"a {kind!r} region")
+
+
+def _precedence(submission: dict[str, Any]) -> tuple[bool, str]:
+    return bool(submission.get("ground_truth")), submission.get("updated_at", "")
 
 
 def read(path: Path, tasks: list[dict[str, Any]]) -> Iterator[Annotation]:
+    """The annotations of each finished task. One with no regions is an empty frame.
+
+    Several people may label one picture, and their work must not be added up. So only the
+    submission that is flagged as ground truth is read, or else the latest.
+    """
     for number, task in enumerate(tasks, 1):
-        with expecting(place := f"{path}, task {number}", WHAT):
-            if not (
-                done := [each for each in task["annotations"] if not each.get("was_cancelled")]
-            ):
+        location = f"{path}, task {number}"
+        with expecting(location, FORMAT_NAME):
+            submissions = [each for each in task["annotations"] if not each.get("was_cancelled")]
+            if not submissions:
                 continue
-            # Several people may label one picture, and their marks must not be added up.
-            best = max(
-                done, key=lambda each: (bool(each.get("ground_truth")), each.get("updated_at", ""))
-            )
+            best = max(submissions, key=_precedence)
             frame = _file_name(task)
-            yield from list(_marks(best["result"], frame, place)) or [
-                Annotation(place, frame, None)
-            ]
+            drawn = list(_annotations(best["result"], frame, location))
+            yield from drawn or [Annotation(location, frame, None)]

@@ -1,4 +1,4 @@
-"""The JSON and CSV of the VGG Image Annotator, versions 1 and 2."""
+"""Reading the JSON and CSV of the VGG Image Annotator (VIA), versions 1 and 2."""
 
 import json
 from collections.abc import Iterator
@@ -6,14 +6,14 @@ from pathlib import Path
 from typing import Any
 
 from mopn.annotations.annotation import Annotation, Shape, expecting
-from mopn.annotations.formats.text import cells_of
+from mopn.annotations.formats.text import table_rows
 
 SHAPE_COLUMN = "region_shape_attributes"
 COLUMNS = ("filename", SHAPE_COLUMN, "region_attributes")
 
 
 def pictures(content: dict[str, Any]) -> list[dict[str, Any]]:
-    """Of exported annotations, or of a whole project."""
+    """The entry for each picture, in exported annotations or in a whole project."""
     return list(content.get("_via_img_metadata", content).values())
 
 
@@ -27,6 +27,7 @@ def box(drawn: dict[str, Any]) -> Shape:
 
 
 def _shape(drawn: dict[str, Any]) -> Shape | None:
+    """A region's shape in pixels, or None if it cannot stand for a person."""
     match drawn["name"]:
         case "point":
             return Shape(drawn["cx"], drawn["cy"])
@@ -41,26 +42,32 @@ def _shape(drawn: dict[str, Any]) -> Shape | None:
     return None
 
 
-def _mark(place: str, frame: str, drawn: dict[str, Any], attributes: dict[str, Any]) -> Annotation:
-    """Attributes are free-form. The label is the first one that is text."""
+def _annotation(
+    location: str, frame: str, drawn: dict[str, Any], attributes: dict[str, Any]
+) -> Annotation:
+    """A region's annotation. Attributes are free-form, so its class is the first that is text."""
     label = next((each for each in attributes.values() if isinstance(each, str)), "")
     if shape := _shape(drawn):
-        return Annotation(place, frame, Shape(*map(float, shape)), label)
-    return Annotation(place, frame, None, label, unusable=f"a {drawn['name']!r} region")
+        return Annotation(location, frame, Shape(*map(float, shape)), label)
+    return Annotation(location, frame, None, label, unusable=f"a {drawn['name']!r} region")
 
 
 def read_json(path: Path, content: dict[str, Any]) -> Iterator[Annotation]:
+    """The annotations in `content`, which is the parsed file."""
     with expecting(str(path), "the JSON of VIA 1 or 2, COCO or Label Studio"):
         for picture in pictures(content):
-            listed, name = regions(picture), str(picture["filename"])
+            listed = regions(picture)
+            name = str(picture["filename"])
             for number, region in enumerate(listed, 1):
-                with expecting(place := f"{path}, {name!r}, region {number}", "a VIA region"):
+                location = f"{path}, {name!r}, region {number}"
+                with expecting(location, "a VIA region"):
                     attributes = region.get("region_attributes", {})
-                    yield _mark(place, name, region["shape_attributes"], attributes)
+                    yield _annotation(location, name, region["shape_attributes"], attributes)
 
 
 def read_csv(path: Path, text: str) -> Iterator[Annotation]:
-    for place, _, (name, shape, attributes) in cells_of(path, text, COLUMNS):
-        with expecting(place, "a row of VIA's CSV"):
+    """The annotations in VIA's CSV, whose cells hold JSON."""
+    for location, _, (name, shape, attributes) in table_rows(path, text, COLUMNS):
+        with expecting(location, "a row of VIA's CSV"):
             if drawn := json.loads(shape or "{}"):
-                yield _mark(place, name, drawn, json.loads(attributes or "{}"))
+                yield _annotation(location, name, drawn, json.loads(attributes or "{}"))
