@@ -10,11 +10,12 @@ import pytest
 from footage import encode, texture
 from scenes import box, scene
 
-from mopn.batch import job, local
-from mopn.batch.ledger import LEDGER, open_ledger
-from mopn.batch.names import csv_names
-from mopn.batch.summary import figures_of
-from mopn.cli.counting import CountingOptions
+from mopn.batch import job, workers
+from mopn.batch.driver import csv_names
+from mopn.batch.ledger import LEDGER_NAME, open_ledger
+from mopn.batch.summary import summarise_counts
+from mopn.counting import stream
+from mopn.engines.options import EngineOptions
 from mopn.model.file import ModelFile
 
 SMALL = ("--megapixels", 0.02)
@@ -37,7 +38,7 @@ def statuses(folder):
 @pytest.fixture
 def batch(cli, tmp_path, monkeypatch):
     """From `in` to `out`. Threads stand in for processes, which take a second each to start."""
-    monkeypatch.setattr(local, "in_processes", local.in_threads)
+    monkeypatch.setattr(workers, "in_processes", workers.in_threads)
     return partial(cli, "batch", tmp_path / "in", "-o", tmp_path / "out")
 
 
@@ -65,9 +66,9 @@ def test_each_video_gets_the_csv_that_count_gives(cli, clip, tmp_path):
     assert float(rows["a/x.mp4"]["mean"]) > 5
 
 
-def test_figures_keep_the_first_peak_and_the_last_total_that_is_known():
+def test_statistics_keep_the_first_peak_and_the_last_total_that_is_known():
     counts = b"frame,time,count,g_in\n0,0.0,9.0,1\n1,0.1,10.0,2\n2,0.2,10.0,3\n3,0.9,3.0,\n"
-    assert figures_of(counts, ["g_in"]) == {
+    assert summarise_counts(counts, ["g_in"]) == {
         "frames": "4",
         "last_time": "0.9",
         "mean": "8.000",
@@ -115,7 +116,12 @@ def test_a_second_run_counts_only_what_changed(batch, tmp_path, monkeypatch):
     model.at_size(1).write(tmp_path / "m.mopn")
     assert counted(*options) == ["2"]
     assert counted(*options) == []
-    monkeypatch.setattr(job, "Recipe", partial(job.Job, version="99"))
+    assert counted(*options, "--threads", 1) == []
+    for more in [("--every-frame",), ("--precision", "f32")]:
+        options += more
+        assert counted(*options) == ["2"]
+    prepare = job.Job.prepare
+    monkeypatch.setattr(job.Job, "prepare", lambda *given: replace(prepare(*given), version="99"))
     assert counted(*options) == ["2"]
 
 
@@ -147,9 +153,9 @@ def test_bad_files_are_reported_and_the_rest_go_on(batch, cli, tmp_path):
 
 def test_an_unforeseen_error_fails_only_its_video(batch, tmp_path, monkeypatch):
     video(tmp_path / "in/1.mp4"), video(tmp_path / "in/2.mp4")
-    opening = job.open_source
-    monkeypatch.setattr(job, "open_source", lambda path: opening(path) if "2" in path.name else 0)
-    assert "1.mp4: AttributeError" in batch(*SMALL).err
+    real = stream.open_any
+    monkeypatch.setattr(stream, "open_any", lambda path, _: real(path) if "2" in path.name else 0)
+    assert "1.mp4: TypeError" in batch(*SMALL).err
     assert statuses(tmp_path / "out") == {"1.mp4": "failed", "2.mp4": "done"}
 
 
@@ -187,7 +193,7 @@ def test_a_name_stays_with_its_video_and_never_takes_a_folders():
     assert names["y.mp4"].startswith("y.mp4~")
 
 
-@pytest.mark.parametrize("name", ["x.mp4.csv", "summary.csv", LEDGER])
+@pytest.mark.parametrize("name", ["x.mp4.csv", "summary.csv", LEDGER_NAME])
 def test_an_input_is_never_overwritten(batch, tmp_path, name):
     before = (source := video(tmp_path / "in/x.mp4")).read_bytes()
     (tmp_path / "out").mkdir()
@@ -203,6 +209,7 @@ def test_an_input_is_never_overwritten(batch, tmp_path, name):
         (("--megapixels", 99), "megapixels", 2),
         (("--workers", 0), "--workers", 2),
         (("--ray", "no-port", "--device", "cuda"), "--device", 2),
+        (("--ray", "no-port", "--threads", 2), "--threads", 2),
         (("--model", "absent.mopn"), "cannot read the model absent.mopn", 1),
         (("--scene", "absent.toml"), "cannot read absent.toml", 1),
     ],
@@ -225,23 +232,23 @@ def test_unusable_folders_are_refused(batch, tmp_path):
     out.mkdir()
     with open_ledger(out, ""):
         assert batch().refused("another run is using it")
-    (out / LEDGER).write_text("not a database" * 99)
+    (out / LEDGER_NAME).write_text("not a database" * 99)
     assert batch().refused("is damaged")
 
 
 def test_videos_for_a_gpu_share_one_engine(cli, tmp_path, monkeypatch):
     video(tmp_path / "in/1.mp4"), video(tmp_path / "in/2.mp4")
-    devices, engine = [], CountingOptions.engine
+    devices, engine = [], EngineOptions.engine
 
-    def on_the_cpu(options, threads):
+    def on_the_cpu(options):
         devices.append(options.device)
-        return engine(replace(options, device="cpu"), threads)
+        return engine(replace(options, device="cpu"))
 
-    monkeypatch.setattr(CountingOptions, "engine", on_the_cpu)
+    monkeypatch.setattr(EngineOptions, "engine", on_the_cpu)
     outcome = cli("batch", tmp_path / "in", "-o", tmp_path / "out", "--device", "cuda", *SMALL)
     assert (outcome.status, devices) == (0, ["cuda"])
 
 
 def test_a_worker_of_another_version_refuses(tmp_path):
-    recipe = replace(job.Job(b"", None, {}), version="99")
-    assert "this machine has 99" in job.count_in_worker(tmp_path, recipe, 1).problem
+    newer = job.Job(b"", EngineOptions(), version="99")
+    assert "this machine has 99" in job.count_in_worker(tmp_path, newer, 1).problem

@@ -16,12 +16,12 @@ from services import eventually, free_port
 from test_batch import SMALL, statuses, summary, video
 
 from mopn.batch import job
-from mopn.cli import batch as command
 from mopn.cli.main import main
+from mopn.counting import stream
 from mopn.model.file import DEFAULT_MODEL
 
 PATIENCE = 300  # seconds; it only ends a hang
-TESTS = {"PYTHONPATH": str(Path(__file__).parent)}
+TESTS = {"PYTHONPATH": os.pathsep.join([str(Path(__file__).parent), *sys.path])}
 TWO_NODES = """
 import pathlib, signal
 from ray.cluster_utils import Cluster
@@ -32,13 +32,13 @@ cluster.add_node(dashboard_agent_listen_port=0)
 pathlib.Path("address").write_text(cluster.address)
 signal.pause()
 """
-real_engine, real_at_most = command._engine, job.at_most
+real_at_most = stream.at_most
 
 
-def rigged_frames(footage, fps):
+def rigged_frames(source, fps):
     """Midway, `crash*` kills its worker, and `held*` waits for the test to release it."""
-    path = footage.path
-    for frame in real_at_most(footage, fps):
+    path = source.path
+    for frame in real_at_most(source, fps):
         if frame.index == 5 and path.name.startswith("crash"):
             os.kill(os.getpid(), signal.SIGKILL)
         if frame.index == 5 and path.name.startswith("held"):
@@ -47,13 +47,14 @@ def rigged_frames(footage, fps):
         yield frame
 
 
-def rigged_engine(*arguments):
-    job.at_most = rigged_frames  # this runs in the worker
-    return real_engine(*arguments)
+class RiggedJob(job.Job):
+    def engine(self, threads):
+        stream.at_most = rigged_frames  # this runs in the worker
+        return super().engine(threads)
 
 
 def rigged_main():
-    command._engine = rigged_engine
+    job.Job = RiggedJob
     main()
 
 

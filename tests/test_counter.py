@@ -13,7 +13,7 @@ from mopn.counting.observing import observe
 from mopn.datasets.synthetic.plaza import Plaza
 from mopn.engines.openvino import OpenVinoEngine, ov
 from mopn.flow.estimator import dis
-from mopn.model.file import ModelFile
+from mopn.model.file import DEFAULT_MODEL, ModelFile
 from mopn.video.frame import Frame, resize
 
 
@@ -24,6 +24,17 @@ def test_a_path_a_pil_image_and_an_array_count_the_same(counter, plaza, tmp_path
     forms = [path, str(path), Image.fromarray(picture), picture, opaque, np.asfortranarray(picture)]
     (count,) = {counter.count(form).count for form in forms}
     assert count == pytest.approx(len(plaza.heads(6)), rel=0.2)
+
+
+def test_a_model_is_named_by_a_string_or_a_path_with_or_without_its_keyword(plaza):
+    small = {"megapixels": 0.05, "precision": "f32", "threads": 1}
+    counters = [
+        mopn.Counter(str(DEFAULT_MODEL), **small),
+        mopn.Counter(model=DEFAULT_MODEL, **small),
+    ]
+    first, second = (each.count(plaza.picture(6)) for each in counters)
+    assert first.count == second.count
+    assert np.prod(first.working_size) < 0.06e6
 
 
 def test_density_is_never_negative_and_sums_to_the_count(counter, clip):

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 __all__ = ["Counter", "IncompleteError", "MopnError", "Reading", "Result", "Scene"]
 
-_HEAVY = {
+_LAZY_MODULES = {
     "Counter": "mopn.counting.counter",
     "Result": "mopn.counting.result",
     "Reading": "mopn.scene.readings",
@@ -22,7 +22,7 @@ _HEAVY = {
 
 
 def __getattr__(name: str) -> object:
-    """Import OpenVINO and OpenCV on first use, so that `mopn --help` does not wait for them."""
-    if name not in _HEAVY:
+    """Imports a public class on first use, so that `mopn --help` does not wait for OpenCV."""
+    if name not in _LAZY_MODULES:
         raise AttributeError(f"module 'mopn' has no attribute {name!r}")
-    return getattr(import_module(_HEAVY[name]), name)
+    return getattr(import_module(_LAZY_MODULES[name]), name)

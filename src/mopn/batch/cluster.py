@@ -14,17 +14,18 @@ import ray
 from ray.exceptions import NodeDiedError, OutOfMemoryError, WorkerCrashedError
 
 from mopn.batch.job import Job, Outcome, count_in_worker
-from mopn.batch.workers import DIED, RETRIES, Submit
+from mopn.batch.workers import RETRIES, WORKER_DIED, Submit
 from mopn.errors import MopnError, UsageError
 
-CORES_A_VIDEO = 1
+CORES_PER_VIDEO = 1
 CONNECT_SECONDS = 10
-DEATHS = (NodeDiedError, OutOfMemoryError, WorkerCrashedError)
+WORKER_DEATHS = (NodeDiedError, OutOfMemoryError, WorkerCrashedError)
 
 
 def _check_address(address: str) -> None:
-    """Given "local", Ray would start a cluster, whose head asks cloud metadata servers where it is.
+    """Refuses an address that is not the HOST:PORT of something that listens.
 
+    Given "local", Ray would start a cluster, whose head asks cloud metadata servers where it is.
     Given a dead address, it would retry for minutes.
     """
     host, _, port = address.rpartition(":")
@@ -38,6 +39,7 @@ def _check_address(address: str) -> None:
 
 
 def _join(address: str) -> None:
+    """Connects this process to the cluster."""
     if address == "auto":
         address = os.environ.get("RAY_ADDRESS") or address  # as Ray reads it
     if address != "auto":
@@ -51,30 +53,33 @@ def _join(address: str) -> None:
         raise MopnError(f"cannot join the Ray cluster at {address}: {cause}") from error
 
 
-def _naming_deaths(task: Future[Outcome]) -> Future[Outcome]:
-    named: Future[Outcome] = Future()
+def _death_as_outcome(task: Future[Outcome]) -> Future[Outcome]:
+    """Wraps a task, so that its worker's last death is a failed video and not an exception."""
+    wrapped: Future[Outcome] = Future()
 
     def settle(task: Future[Outcome]) -> None:
-        if (error := task.exception()) is None:
-            named.set_result(task.result())
-        elif isinstance(error, DEATHS):
-            named.set_result(Outcome("failed", DIED))
+        error = task.exception()
+        if error is None:
+            wrapped.set_result(task.result())
+        elif isinstance(error, WORKER_DEATHS):
+            wrapped.set_result(WORKER_DIED)
         else:
-            named.set_exception(error)
+            wrapped.set_exception(error)
 
     task.add_done_callback(settle)
-    return named
+    return wrapped
 
 
 @contextmanager
-def on_ray(recipe: Job, _videos: int, *, address: str) -> Iterator[Submit]:
+def on_ray(job: Job, _videos: int, *, address: str) -> Iterator[Submit]:
+    """Counts each video as one Ray task, which Ray starts again if its worker dies."""
     _join(address)
     try:
-        count = ray.remote(count_in_worker).options(num_cpus=CORES_A_VIDEO, max_retries=RETRIES)
-        shared = ray.put(recipe)  # so that it travels once to each node
+        count = ray.remote(count_in_worker).options(num_cpus=CORES_PER_VIDEO, max_retries=RETRIES)
+        job_reference = ray.put(job)  # so that it travels once to each node
 
         def submit(path: Path) -> Future[Outcome]:
-            return _naming_deaths(count.remote(path, shared, CORES_A_VIDEO).future())
+            return _death_as_outcome(count.remote(path, job_reference, CORES_PER_VIDEO).future())
 
         yield submit
     finally:

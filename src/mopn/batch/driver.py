@@ -1,28 +1,58 @@
 """Handing out the unfinished videos, and keeping what comes back. Only this writes results."""
 
-from collections.abc import Iterator, Sequence
+import hashlib
+import os
+import unicodedata
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import Future
 from contextlib import contextmanager
 from functools import partial
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from queue import Empty, SimpleQueue
 from threading import Event
 
 from mopn.batch.job import Job, Outcome
-from mopn.batch.ledger import LEDGER, Ledger, open_ledger
-from mopn.batch.names import csv_names
-from mopn.batch.summary import Row, figures_of, write_summary
+from mopn.batch.ledger import LEDGER_NAME, Ledger, open_ledger
+from mopn.batch.summary import SUMMARY_NAME, SummaryRow, summarise_counts, write_summary
 from mopn.batch.tree import Video
 from mopn.batch.workers import Submit
 from mopn.errors import MopnError
 from mopn.files import check_outputs, remove_partials, replacing
 
-SUMMARY = "summary.csv"
-POLL_SECONDS = 0.2
+POLL_SECONDS = 0.2  # between two checks for a request to stop
+MAX_NAME_BYTES = 220  # of the usual 255, with room for the name a file has while being written
+MAX_TAGGED_CHARACTERS = 48  # kept of a name that gets a tag; each may take four bytes
+
+
+def _case_folded(name: object) -> str:
+    """Returns a key that is equal for names that are one file on macOS or Windows."""
+    return unicodedata.normalize("NFD", str(name)).casefold()
+
+
+def csv_names(videos: Sequence[str], earlier: Mapping[str, str]) -> dict[str, str]:
+    """Gives each video a CSV of its own: `a/x.mp4` gets `a/x.mp4.csv`.
+
+    A name that is taken or too long gets a tag. One given out `earlier` stays with its video.
+    """
+    folders = {folder for video in videos for folder in PurePosixPath(video).parents}
+    taken = set(map(_case_folded, [*folders, *earlier.values()]))
+    names = {}
+    for video in videos:
+        plain = PurePosixPath(f"{video}.csv")
+        if video in earlier:
+            names[video] = earlier[video]
+        elif _case_folded(plain) in taken or len(os.fsencode(plain.name)) > MAX_NAME_BYTES:
+            tag = hashlib.sha256(os.fsencode(video)).hexdigest()[:12]
+            names[video] = str(plain.with_name(f"{plain.stem[:MAX_TAGGED_CHARACTERS]}~{tag}.csv"))
+        else:
+            names[video] = str(plain)
+        taken.add(_case_folded(names[video]))
+    return names
 
 
 def _outcome_of(task: Future[Outcome]) -> Outcome:
-    if error := task.exception():  # whatever one video provokes, the others go on
+    """Turns any exception into a failed video, so that the others go on."""
+    if error := task.exception():
         lines = f"{type(error).__name__}: {error}".strip().splitlines()
         return Outcome("failed", lines[-1])  # Ray puts a traceback first
     return task.result()
@@ -36,13 +66,17 @@ def _make_folder(folder: Path) -> None:
 
 
 class Batch:
-    def __init__(self, videos: Sequence[Video], folder: Path, recipe: Job, ledger: Ledger):
-        self._folder, self._ledger = folder, ledger
-        self._names = csv_names([video.name for video in videos], ledger.earlier_names)
-        lines = recipe.geometry.file.line if recipe.geometry else ()
-        self._totals = [f"{line.name}_{way}" for line in lines for way in ("in", "out")]
+    """One run over some videos: those still to count, and the summary row of each."""
+
+    def __init__(self, videos: Sequence[Video], folder: Path, job: Job, ledger: Ledger):
+        self._folder = folder
+        self._ledger = ledger
+        self._csv_names = csv_names([video.name for video in videos], ledger.earlier_names)
+        lines = job.geometry.file.line if job.geometry else ()
+        self._total_columns = [f"{line.name}_{way}" for line in lines for way in ("in", "out")]
         self.rows = {
-            video.name: ledger.finished(video) or Row(video.name, "pending", "", "", {})
+            video.name: ledger.finished(video)
+            or SummaryRow(video.name, "pending", csv="", problem="", statistics={})
             for video in videos
         }
         pending = (video for video in videos if self.rows[video.name].status == "pending")
@@ -50,39 +84,42 @@ class Batch:
         self.pending = sorted(pending, key=lambda video: -video.size)
 
     def prepare(self, inputs: Sequence[Path]) -> None:
-        outputs = [self._folder / self._names[video.name] for video in self.pending]
+        """Makes the folders, clears what a killed run left, and refuses to overwrite an input."""
+        outputs = [self._folder / self._csv_names[video.name] for video in self.pending]
         for folder in {self._folder, *(path.parent for path in outputs)}:
             _make_folder(folder)
             remove_partials(folder, "*.csv")
-        check_outputs([self._folder / SUMMARY, *outputs], inputs)
+        check_outputs([self._folder / SUMMARY_NAME, *outputs], inputs)
 
     def write_summary(self) -> None:
-        write_summary(self._folder / SUMMARY, self.rows.values(), self._totals)
+        write_summary(self._folder / SUMMARY_NAME, self.rows.values(), self._total_columns)
 
     def count(self, submit: Submit, stop: Event) -> Iterator[tuple[Video, Outcome]]:
-        """Each pending video's outcome, once it is safely written. It ends early at `stop`."""
-        arrivals: SimpleQueue[tuple[Video, Future[Outcome]]] = SimpleQueue()
+        """Counts the pending videos until `stop`, and gives each outcome once it is saved."""
+        finished: SimpleQueue[tuple[Video, Future[Outcome]]] = SimpleQueue()
 
-        def arrive(video: Video, task: Future[Outcome]) -> None:
-            arrivals.put((video, task))
+        def on_done(video: Video, task: Future[Outcome]) -> None:
+            finished.put((video, task))
 
         for video in self.pending:
-            submit(video.path).add_done_callback(partial(arrive, video))
-        left = len(self.pending)
-        while left and not (stop.is_set() and arrivals.empty()):
+            submit(video.path).add_done_callback(partial(on_done, video))
+        remaining = len(self.pending)
+        while remaining and not (stop.is_set() and finished.empty()):
             try:
-                video, task = arrivals.get(timeout=POLL_SECONDS)
+                video, task = finished.get(timeout=POLL_SECONDS)
             except Empty:
                 continue
-            self._keep(video, outcome := _outcome_of(task))
-            left -= 1
+            outcome = _outcome_of(task)
+            self._save(video, outcome)
+            remaining -= 1
             yield video, outcome
 
-    def _keep(self, video: Video, outcome: Outcome) -> None:
-        row = Row(video.name, outcome.status, "", outcome.problem, {})
+    def _save(self, video: Video, outcome: Outcome) -> None:
+        """Updates the video's row. If it has a CSV, writes that and records it in the ledger."""
+        row = SummaryRow(video.name, outcome.status, csv="", problem=outcome.problem, statistics={})
         if outcome.csv:
-            figures = figures_of(outcome.csv, self._totals)
-            row = row._replace(csv=self._names[video.name], figures=figures)
+            statistics = summarise_counts(outcome.csv, self._total_columns)
+            row = row._replace(csv=self._csv_names[video.name], statistics=statistics)
             with replacing(self._folder / row.csv) as unfinished:
                 unfinished.write_bytes(outcome.csv)
             self._ledger.record(video, row)
@@ -91,13 +128,14 @@ class Batch:
 
 @contextmanager
 def open_batch(
-    videos: Sequence[Video], folder: Path, recipe: Job, other_inputs: Sequence[Path]
+    videos: Sequence[Video], folder: Path, job: Job, other_inputs: Sequence[Path]
 ) -> Iterator[Batch]:
+    """Locks and prepares the output folder, and writes the summary at the start and the end."""
     inputs = [*other_inputs, *(video.path for video in videos if video.stamp)]
     _make_folder(folder)
-    check_outputs([folder / LEDGER], inputs)
-    with open_ledger(folder, recipe.fingerprint) as ledger:
-        batch = Batch(videos, folder, recipe, ledger)
+    check_outputs([folder / LEDGER_NAME], inputs)
+    with open_ledger(folder, job.fingerprint) as ledger:
+        batch = Batch(videos, folder, job, ledger)
         batch.prepare(inputs)
         batch.write_summary()  # so that a killed run leaves none that is out of date
         try:

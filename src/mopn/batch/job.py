@@ -1,24 +1,24 @@
 """Counting one video. This is all that a worker does, wherever it runs."""
 
 import hashlib
-from collections.abc import Callable, Mapping
 from concurrent.futures import CancelledError
 from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from importlib.metadata import version
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from threading import Event
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, Self
 
 import cv2
 
-from mopn.counting.pipeline import count_frames
+from mopn.counting.stream import FrameStream
 from mopn.engines.base import Engine
+from mopn.engines.options import EngineOptions
 from mopn.errors import IncompleteError, MopnError
-from mopn.sinks.run import Destinations, Run
-from mopn.video.source import at_most, open_source, rate_at_most
+from mopn.sinks.run import OutputFiles, Run
+from mopn.video.source import check_rate
 
 if TYPE_CHECKING:
     from mopn.scene.geometry import SceneGeometry
@@ -30,20 +30,32 @@ Status = Literal["done", "incomplete", "failed", "pending"]
 
 @dataclass(frozen=True, eq=False)
 class Job:
-    """All that a worker needs besides the video. It is pickled, so it holds contents, not paths."""
+    """All that a worker needs besides the video.
+
+    It is pickled and sent to other machines, so it holds the contents of files, not their paths.
+    Jobs are equal if their fingerprints are, which lets a worker keep its engine.
+    """
 
     model: bytes = field(repr=False)
-    make_engine: Callable[[Path, int | None], Engine]  # from a model file, and a number of threads
-    engine_options: Mapping[str, object]  # whatever else makes `make_engine` count differently
+    options: EngineOptions  # without the model's path
     geometry: "SceneGeometry | None" = None
     fps: float | None = None
     version: str = VERSION
 
+    @classmethod
+    def prepare(
+        cls, options: EngineOptions, geometry: "SceneGeometry | None", fps: float | None
+    ) -> Self:
+        """Reads the model and checks the options once, so that a mistake fails no video."""
+        check_rate(fps)
+        options.model_file()
+        return cls(options.model_path().read_bytes(), replace(options, model=None), geometry, fps)
+
     @cached_property
     def fingerprint(self) -> str:
-        """Equal for recipes that give the same CSV."""
+        """A digest of all that can change a video's CSV, which the number of threads cannot."""
         scene = self.geometry and self.geometry.file.model_dump_json()
-        settings = self.version, sorted(self.engine_options.items()), scene, self.fps
+        settings = (self.version, replace(self.options, threads=None), scene, self.fps)
         return hashlib.sha256(self.model + ascii(settings).encode()).hexdigest()
 
     def __hash__(self) -> int:
@@ -52,30 +64,32 @@ class Job:
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Job) and other.fingerprint == self.fingerprint
 
-    def engine(self, threads: int | None = None) -> Engine:
+    def engine(self, threads: int | None) -> Engine:
         with TemporaryDirectory(prefix="mopn-") as scratch:
-            (model := Path(scratch, "model.mopn")).write_bytes(self.model)
-            return self.make_engine(model, threads)
+            model = Path(scratch, "model.mopn")
+            model.write_bytes(self.model)
+            return replace(self.options, model=model, threads=threads).engine()
 
 
 @dataclass(frozen=True)
 class Outcome:
+    """What a worker sends back for one video."""
+
     status: Status
     problem: str = ""
     csv: bytes = b""
-    messages: tuple[str, ...] = ()
+    messages: tuple[str, ...] = ()  # what `mopn count` would have printed
 
 
-def count_video(path: Path, recipe: Job, engine: Engine, stop: Event | None = None) -> Outcome:
+def count_video(path: Path, job: Job, engine: Engine, stop: Event | None = None) -> Outcome:
+    """Counts one video as `mopn count` does. Raises `CancelledError` once `stop` is set."""
     messages: list[str] = []
     with TemporaryDirectory(prefix="mopn-") as scratch:
-        files = Destinations(counts := Path(scratch, "counts.csv"))
+        counts = Path(scratch, "counts.csv")
         try:
-            footage = open_source(path)
-            rate = rate_at_most(footage, recipe.fps)
             with (
-                closing(count_frames(at_most(footage, recipe.fps), engine)) as counted,
-                Run(files, path.name, rate, recipe.geometry, None, messages.append) as run,
+                closing(FrameStream.open(path, job.fps).count(engine)) as counted,
+                Run(OutputFiles(counts), path.name, job.geometry, None, messages.append) as run,
             ):
                 for frame, result in counted:
                     if stop and stop.is_set():
@@ -85,21 +99,21 @@ def count_video(path: Path, recipe: Job, engine: Engine, stop: Event | None = No
             return Outcome("incomplete", str(error), counts.read_bytes(), tuple(messages))
         except MopnError as error:
             return Outcome("failed", str(error))
-        return Outcome("done", "", counts.read_bytes(), tuple(messages))
+        return Outcome("done", csv=counts.read_bytes(), messages=tuple(messages))
 
 
 @lru_cache(maxsize=1)
-def _engine_of_this_process(recipe: Job, threads: int) -> Engine:
-    if recipe.version != VERSION:
-        raise MopnError(f"a worker has mopn {VERSION}, but this machine has {recipe.version}")
+def _engine_of_this_process(job: Job, threads: int) -> Engine:
+    if job.version != VERSION:
+        raise MopnError(f"a worker has mopn {VERSION}, but this machine has {job.version}")
     cv2.setNumThreads(threads)
-    return recipe.engine(threads)
+    return job.engine(threads)
 
 
-def count_in_worker(path: Path, recipe: Job, threads: int) -> Outcome:
-    """In a process that counts one video at a time, and keeps its engine for the next."""
+def count_in_worker(path: Path, job: Job, threads: int) -> Outcome:
+    """Counts one video in a worker process, which keeps its engine for the next."""
     try:
-        engine = _engine_of_this_process(recipe, threads)
+        engine = _engine_of_this_process(job, threads)
     except MopnError as error:
         return Outcome("failed", str(error))
-    return count_video(path, recipe, engine)
+    return count_video(path, job, engine)

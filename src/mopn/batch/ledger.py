@@ -9,18 +9,20 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from mopn.batch.summary import Row
+from mopn.batch.summary import SummaryRow
 from mopn.batch.tree import Video
 from mopn.errors import MopnError
 
-LEDGER = ".mopn-batch.sqlite"
+LEDGER_NAME = ".mopn-batch.sqlite"
 
 
 class _Entry(NamedTuple):
-    stamp: str | None
-    fingerprint: str
+    """One counted video, stored as a JSON list."""
+
+    stamp: str | None  # of the video
+    fingerprint: str  # of the job
     digest: str | None  # of the CSV, which a killed run may have replaced after this was written
-    row: Row
+    row: SummaryRow
 
 
 def _digest(path: Path) -> str | None:
@@ -31,20 +33,25 @@ def _digest(path: Path) -> str | None:
 
 
 class Ledger:
+    """The videos that this run and earlier ones have counted, so that a run can resume."""
+
     def __init__(self, database: sqlite3.Connection, folder: Path, fingerprint: str):
-        self._database, self._folder, self._fingerprint = database, folder, fingerprint
+        self._database = database
+        self._folder = folder
+        self._fingerprint = fingerprint
         self._earlier: dict[str, _Entry] = {}
         for (text,) in database.execute("SELECT entry FROM finished"):
-            stamp, fingerprint, digest, row = json.loads(text)
-            entry = _Entry(stamp, fingerprint, digest, Row(*row))
+            stamp, earlier_fingerprint, digest, row = json.loads(text)
+            entry = _Entry(stamp, earlier_fingerprint, digest, SummaryRow(*row))
             self._earlier[entry.row.video] = entry
 
     @property
     def earlier_names(self) -> dict[str, str]:
+        """The name of the CSV that an earlier run gave each video."""
         return {video: entry.row.csv for video, entry in self._earlier.items()}
 
-    def finished(self, video: Video) -> Row | None:
-        """The row from an earlier run, if counting again would give the same CSV."""
+    def finished(self, video: Video) -> SummaryRow | None:
+        """Returns the row from an earlier run, if counting again would give the same CSV."""
         entry = self._earlier.get(video.name)
         if not (entry and video.stamp):
             return None
@@ -52,7 +59,7 @@ class Ledger:
         intact = same_inputs and entry.digest == _digest(self._folder / entry.row.csv)
         return entry.row if intact else None
 
-    def record(self, video: Video, row: Row) -> None:
+    def record(self, video: Video, row: SummaryRow) -> None:
         entry = _Entry(video.stamp, self._fingerprint, _digest(self._folder / row.csv), row)
         self._database.execute(
             "REPLACE INTO finished VALUES (?, ?)", (os.fsencode(video.name), json.dumps(entry))
@@ -61,8 +68,8 @@ class Ledger:
 
 @contextmanager
 def open_ledger(folder: Path, fingerprint: str) -> Iterator[Ledger]:
-    """It stays locked, so that two runs cannot write to one folder."""
-    path = folder / LEDGER
+    """Opens a folder's ledger and keeps it locked, so that two runs cannot write there."""
+    path = folder / LEDGER_NAME
     try:
         with closing(sqlite3.connect(path, timeout=0, isolation_level=None)) as database:
             database.executescript(

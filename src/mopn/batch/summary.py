@@ -1,4 +1,4 @@
-"""The summary table: one row a video."""
+"""The summary table of a batch: one row a video."""
 
 import csv
 import io
@@ -10,37 +10,50 @@ from mopn.batch.job import Status
 from mopn.csv_text import as_text
 from mopn.files import write_text
 
-FIGURES = ("frames", "last_time", "mean", "peak", "peak_time")
+SUMMARY_NAME = "summary.csv"
+STATISTICS = ("frames", "last_time", "mean", "peak", "peak_time")
 
 
-class Row(NamedTuple):
+class SummaryRow(NamedTuple):
+    """One video's row. The ledger stores its fields in this order."""
+
     video: str
     status: Status
-    csv: str
+    csv: str  # its path from the output folder; empty if there is no current result
     problem: str
-    figures: dict[str, str]
+    statistics: dict[str, str]  # cells by column, as `summarise_counts` gives them
 
 
-def figures_of(counts: bytes, totals: Iterable[str]) -> dict[str, str]:
-    """From a counts CSV. `totals` are its columns of running totals, whose last value is kept."""
+def summarise_counts(counts: bytes, total_columns: Iterable[str]) -> dict[str, str]:
+    """Reduces a counts CSV to `STATISTICS`, and the last known value of each running total."""
     rows = csv.DictReader(io.TextIOWrapper(io.BytesIO(counts), "utf-8", newline=""))
-    figures = dict.fromkeys(map(as_text, totals), "")
-    frames, people, peak = 0, 0.0, {"count": "-inf"}
+    totals = dict.fromkeys(map(as_text, total_columns), "")
+    frames = 0
+    people = 0.0
+    peak_row = {"count": "-inf"}
     for row in rows:
-        frames, people = frames + 1, people + float(row["count"])
-        peak = max(peak, row, key=lambda each: float(each["count"]))
-        figures = {column: row[column] or last for column, last in figures.items()}
-    cells = str(frames), row["time"], f"{people / frames:.3f}", peak["count"], peak["time"]
-    return dict(zip(FIGURES, cells, strict=True)) | figures
+        frames += 1
+        people += float(row["count"])
+        if float(row["count"]) > float(peak_row["count"]):
+            peak_row = row
+        totals = {column: row[column] or last for column, last in totals.items()}
+    return {
+        "frames": str(frames),
+        "last_time": row["time"],
+        "mean": f"{people / frames:.3f}",
+        "peak": peak_row["count"],
+        "peak_time": peak_row["time"],
+        **totals,
+    }
 
 
-def write_summary(path: Path, rows: Iterable[Row], totals: Iterable[str]) -> None:
+def write_summary(path: Path, rows: Iterable[SummaryRow], total_columns: Iterable[str]) -> None:
     text = io.StringIO()
-    columns = ["video", "status", "csv", *FIGURES, *map(as_text, totals), "problem"]
+    columns = ["video", "status", "csv", *STATISTICS, *map(as_text, total_columns), "problem"]
     # Only a character of the line ending gets a name quoted, and names may hold either one.
     table = csv.DictWriter(text, columns, lineterminator="\r\n")
     table.writeheader()
     for row in rows:
         words = {"video": row.video, "status": row.status, "csv": row.csv, "problem": row.problem}
-        table.writerow({column: as_text(cell) for column, cell in words.items()} | row.figures)
+        table.writerow({column: as_text(cell) for column, cell in words.items()} | row.statistics)
     write_text(path, text.getvalue())

@@ -1,19 +1,27 @@
-"""`mopn count`."""
+"""`mopn count`: one source to a CSV, and to other files if asked."""
 
 import sys
-from contextlib import ExitStack, closing
+from contextlib import closing
 from pathlib import Path
 from typing import Annotated
 
 from cyclopts import Parameter
 
-from mopn.cli.counting import CountingOptions, scene_drawing
+from mopn.cli.counting import (
+    DEFAULT_OPTIONS,
+    EngineFlags,
+    SceneFlag,
+    input_files,
+    read_geometry,
+    scene_drawing,
+)
 from mopn.cli.terminal import progress_bar, say, stop_requests
 from mopn.errors import UsageError
 from mopn.files import check_outputs
 
 
-def _say_change(cause: str | None) -> None:
+def _say_outage(cause: str | None) -> None:
+    """Reports the cause of a camera's outage, or with None that it is over."""
     say(f"The camera is offline: {cause}. Trying again." if cause else "The camera is back.")
 
 
@@ -28,7 +36,8 @@ def count(
     events: Path | None = None,
     heads: Path | None = None,
     folder_fps: float | None = None,
-    options: CountingOptions | None = None,
+    scene: SceneFlag = None,
+    options: EngineFlags = DEFAULT_OPTIONS,
 ) -> None:
     """Count the people in each frame, and write a CSV.
 
@@ -51,36 +60,36 @@ def count(
     folder_fps
         The rate at which a folder's images were taken, or a raw stream's frames.
     """
-    from mopn.counting.pipeline import count_frames
-    from mopn.sinks.run import Destinations, Run
+    from mopn.counting.stream import FrameStream
+    from mopn.sinks.run import OutputFiles, Run
     from mopn.video.live import LiveSource
-    from mopn.video.source import at_most, open_any, rate_at_most
 
-    options, footage = options or CountingOptions(), open_any(source, folder_fps)
-    frames = at_most(footage, fps)
-    files = Destinations(None if output == Path("-") else output, video, report, events, heads)
-    check_outputs(filter(None, files), [*footage.files, *options.inputs()])
-    files.check_names()
-    geometry = options.geometry()
+    stream = FrameStream.open(source, fps, folder_fps)
+    counts = None if output == Path("-") else output
+    files = OutputFiles(counts, video=video, report=report, events=events, heads=heads)
+    check_outputs(filter(None, files), [*stream.source.files, *input_files(options, scene)])
+    files.check_suffixes()
+    geometry = read_geometry(scene)
     if events and not (geometry and geometry.file.alert):
         raise UsageError("--events needs a --scene that has an alert")
     drawing = scene_drawing(geometry) if geometry and (video or report) else None
-    rate, engine = rate_at_most(footage, fps), options.engine()
+    engine = options.engine()
+    title = "Camera" if stream.source.live else Path(source).resolve().name
+    # Rows that scroll past on the same terminal are progress enough.
+    shows_progress = counts is not None or not sys.stdout.isatty()
 
-    with ExitStack() as stack:
-        stop = stack.enter_context(stop_requests())
-        title = "Camera" if footage.live else Path(source).resolve().name
-        if isinstance(footage, LiveSource):
-            footage.stop, footage.on_change = stop, _say_change
-        counted = stack.enter_context(
-            closing(count_frames(frames, engine, runs_ahead=not footage.live))
-        )
-        run = stack.enter_context(Run(files, title, rate, geometry, drawing, say))
-        # Rows that scroll past on the same terminal are progress enough.
-        bar = stack.enter_context(progress_bar(shown=bool(files.counts) or not sys.stdout.isatty()))
-        task = bar.add_task("Counting", total=footage.length)
+    with (
+        stop_requests() as stop,
+        closing(stream.count(engine)) as counted,
+        Run(files, title, geometry, drawing, say) as run,
+        progress_bar(shown=shows_progress) as bar,
+    ):
+        if isinstance(stream.source, LiveSource):
+            stream.source.stop = stop
+            stream.source.on_change = _say_outage
+        task = bar.add_task("Counting", total=stream.source.length)
         for frame, result in counted:
             run.add(frame, result)
             bar.update(task, completed=frame.index + 1)
-            if stop.is_set() and not footage.live:  # for a camera, that is the usual end
+            if stop.is_set() and not stream.source.live:  # for a camera, that is the usual end
                 raise KeyboardInterrupt

@@ -1,63 +1,44 @@
-"""Options that the commands for counting share."""
+"""The options that `count`, `batch`, `serve` and `preview` share, and the files that they name."""
 
-from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
 from mopn.cli.terminal import say
+from mopn.engines.options import EngineOptions
 
 if TYPE_CHECKING:
     from mopn.drawing.shapes import SceneDrawing
-    from mopn.engines.base import Engine
     from mopn.scene.geometry import SceneGeometry
 
+# Each field of `EngineOptions` becomes an option, with its docstring as the help.
+EngineFlags = Annotated[EngineOptions, Parameter(name="*")]
+DEFAULT_OPTIONS = EngineOptions()
+SceneFlag = Annotated[
+    Path | None, Parameter(help="A TOML file of zones, lines, a floor and alerts.")
+]
 
-@Parameter(name="*")
-@dataclass(kw_only=True)
-class CountingOptions:
-    model: Path | None = None
-    """A .mopn file, instead of the default model."""
-    scene: Path | None = None
-    """A TOML file of zones, lines, a floor and alerts."""
-    megapixels: float | None = None
-    """Count at this size, instead of the one that is found to suit the scene."""
-    every_frame: bool = False
-    """Run the network on every frame of a video, not only on key frames. It is slower."""
-    device: Literal["cpu", "cuda"] = "cpu"
-    """cuda counts on a GPU, through torch."""
 
-    def inputs(self) -> list[Path]:
-        from mopn.model.file import DEFAULT_MODEL
+def input_files(options: EngineOptions, scene: Path | None) -> list[Path]:
+    """Lists the files that the options name, which no output may overwrite."""
+    return [options.model_path(), scene] if scene else [options.model_path()]
 
-        return [self.model or DEFAULT_MODEL, *filter(None, [self.scene])]
 
-    def engine(self, threads: int | None = None) -> "Engine":
-        from mopn.engines.options import EngineOptions
+def read_geometry(scene: Path | None) -> "SceneGeometry | None":
+    if scene is None:
+        return None
+    from mopn.scene.scene import Scene
 
-        return EngineOptions(
-            model=self.model,
-            megapixels=self.megapixels,
-            every_frame=self.every_frame,
-            device=self.device,
-            threads=threads,
-        ).engine()
-
-    def geometry(self) -> "SceneGeometry | None":
-        if self.scene is None:
-            return None
-        from mopn.scene.scene import Scene
-
-        return Scene(self.scene).geometry
+    return Scene(scene).geometry
 
 
 def scene_drawing(geometry: "SceneGeometry", *, guides: bool = False) -> "SceneDrawing":
+    """Prepares to draw a scene, and warns of characters in its names that no font has."""
     from mopn.drawing.shapes import SceneDrawing
     from mopn.drawing.text import undrawable
 
-    if missing := undrawable(
-        "".join([*geometry.zones, *(line.name for line in geometry.file.line)])
-    ):
+    names = [*geometry.zones, *(line.name for line in geometry.file.line)]
+    if missing := undrawable("".join(names)):
         say(f"No font on this machine has {missing!r}: install one, such as Noto, to draw them.")
     return SceneDrawing(geometry, guides=guides)

@@ -23,8 +23,10 @@ from mopn.cli import (
 from mopn.cli.terminal import say
 from mopn.errors import MopnError, UsageError
 
-ADDRESS = r"\S*(\b[a-zA-Z][a-zA-Z0-9+]+:/|:\S+@)\S+"  # mistyped ones too
-FAILED, WRONG_USAGE = 1, 2
+ADDRESS = r"\S*(\b[a-zA-Z][a-zA-Z0-9+]+:/|:\S+@)\S+"  # a URL, even a mistyped one
+EXIT_FAILED = 1
+EXIT_WRONG_USAGE = 2
+# The modules that each optional extra installs.
 EXTRAS = {
     "train": "accelerate cachetools matplotlib onnxscript scipy timm torch torchvision",
     "cluster": "ray",
@@ -57,22 +59,22 @@ for command in (
 
 
 def run(arguments: list[str]) -> int:
-    """Returns the exit status."""
+    """Runs one command, reports any failure in one line, and returns the exit status."""
     try:
         app(arguments, exit_on_error=False, print_error=False)
     except (CycloptsError, UsageError) as error:
-        return _fail(error, WRONG_USAGE)
+        return _fail(error, EXIT_WRONG_USAGE)
     except MopnError as error:
         return _fail(error)
     except KeyboardInterrupt:
         return _fail("interrupted")
     except BrokenPipeError:  # the reader has gone, as `head` does; Python would complain at exit
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return FAILED
+        return EXIT_FAILED
     except OSError as error:
-        return _fail(
-            f"{error.filename}: {error.strerror}" if error.filename else error.strerror or error
-        )
+        if error.filename:
+            return _fail(f"{error.filename}: {error.strerror}")
+        return _fail(error.strerror or error)
     except ModuleNotFoundError as error:
         for extra, modules in EXTRAS.items():
             if (error.name or "").partition(".")[0] in modules.split():
@@ -84,13 +86,17 @@ def run(arguments: list[str]) -> int:
     return 0
 
 
-def _fail(cause: object, status: int = FAILED) -> int:
-    # A usage error repeats what was typed, and an address may hold a password.
+def _fail(cause: object, status: int = EXIT_FAILED) -> int:
+    """Reports the cause, and returns `status`.
+
+    Addresses are hidden: a usage error repeats what was typed, which may hold a password.
+    """
     say(re.sub(ADDRESS, "(an address)", f"mopn: {cause}"))
     return status
 
 
 def main() -> None:
+    """Sets up the process, runs the command line, and exits."""
     os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"  # ImageNet weights come through its client
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # numpy's pool would only spin at start-up
     sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]

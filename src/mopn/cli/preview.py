@@ -1,14 +1,35 @@
-"""`mopn preview`."""
+"""`mopn preview`: a picture from which to read and check a scene's coordinates."""
 
+import math
+from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
-from mopn.cli.counting import CountingOptions, scene_drawing
+from mopn.cli.counting import (
+    DEFAULT_OPTIONS,
+    EngineFlags,
+    SceneFlag,
+    input_files,
+    read_geometry,
+    scene_drawing,
+)
 from mopn.cli.terminal import say
 from mopn.errors import MopnError
 from mopn.files import check_outputs, check_suffix
+
+if TYPE_CHECKING:
+    from mopn.scene.geometry import SceneGeometry
+
+
+def _say_floor(geometry: "SceneGeometry") -> None:
+    """Says what follows from the floor, if there is one, so that a wrong one is noticed."""
+    if not geometry.floor:
+        return
+    say(f"The floor puts the camera {geometry.floor.camera_height:.1f} m up.")
+    for name, area in geometry.areas.items():
+        say(f"{name}: {area:,.1f} m²" if math.isfinite(area) else f"{name}: it reaches the horizon")
 
 
 def preview(
@@ -17,7 +38,8 @@ def preview(
     *,
     output: Annotated[Path, Parameter(alias="-o")],
     frame: int = 0,
-    options: CountingOptions | None = None,
+    scene: SceneFlag = None,
+    options: EngineFlags = DEFAULT_OPTIONS,
 ) -> None:
     """Draw a scene on one frame, with rulers to read coordinates from.
 
@@ -30,33 +52,25 @@ def preview(
     frame
         The frame's index, from 0.
     """
-    from dataclasses import replace
-
-    from mopn.counting.pipeline import count_frames
+    from mopn.counting.stream import count_still
     from mopn.drawing.preview import write_preview
-    from mopn.scene.analyzer import SceneAnalyzer
-    from mopn.scene.readings import Reading
+    from mopn.scene.reader import SceneReader
     from mopn.video.source import open_source
 
-    options, footage = options or CountingOptions(), open_source(source)
-    check_outputs([output], [*footage.files, *options.inputs()])
+    frames = open_source(source)
+    check_outputs([output], [*frames.files, *input_files(options, scene)])
     check_suffix(output, "a picture", ".png", ".jpg", ".jpeg")
-    geometry = options.geometry()
-    if not (chosen := next((each for each in footage if each.index == frame), None)):
+    geometry = read_geometry(scene)
+    chosen = next((each for each in frames if each.index == frame), None)
+    if chosen is None:
         raise MopnError(f"{source} has no frame {frame}")
-    ((_, result),) = count_frames([replace(chosen, time=0)], options.engine())
+    # An image has no time, and a scene whose alerts have `seconds` would refuse it.
+    result = count_still(replace(chosen, time=0), options.engine())
+    reading = SceneReader(geometry).read(result)
     if geometry is None:
-        write_preview(chosen, Reading(result), None, chosen.size, output)
+        write_preview(chosen, reading, None, chosen.size, output)
         say(f"The picture's size is [{chosen.size[0]}, {chosen.size[1]}].")
     else:
-        drawing = scene_drawing(geometry, guides=True)
-        write_preview(chosen, SceneAnalyzer(geometry).read(result), drawing, geometry.size, output)
-        if geometry.floor:
-            say(f"The floor puts the camera {geometry.floor.camera_height:.1f} m up.")
-            for name, area in geometry.areas.items():
-                say(
-                    f"{name}: {area:,.1f} m²"
-                    if area < float("inf")
-                    else f"{name}: it reaches the horizon"
-                )
+        write_preview(chosen, reading, scene_drawing(geometry, guides=True), geometry.size, output)
+        _say_floor(geometry)
     say(f"Wrote {output}.")

@@ -1,50 +1,73 @@
-"""`mopn serve`."""
+"""`mopn serve`: cameras counted for ever, behind a web app."""
 
 import hashlib
 import logging
 import os
 import re
 import socket
+from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from mopn.cli.counting import CountingOptions
+from mopn.cli.counting import DEFAULT_OPTIONS, EngineFlags, SceneFlag
 from mopn.cli.terminal import say, stop_requests
 from mopn.errors import MopnError, UsageError
 
 if TYPE_CHECKING:
     from mopn.server.site import Site
 
+DEFAULT_NAME = "camera"
+# A user and password before the host, or a parameter whose name suggests a secret.
 CREDENTIALS = r"(?i)(?<=//)[^/?]*@|\w*(user|pass|pwd|token|auth|key)\w*=[^&]*"
+SHUTDOWN_SECONDS = 2  # for requests in progress to finish
 
 
-def _one_camera(source: str, name: str, fps: float | None, options: CountingOptions) -> "Site":
+def _site_of_one_camera(keys: dict[str, Any]) -> "Site":
+    """Makes a site from the command's options, as if they were one camera's keys in a file."""
     from mopn.server.site import SITE
     from mopn.video.source import open_any
 
-    open_any(source)  # a mistyped file is refused now, not shown as offline for ever
-    given = {"name": name, "source": source, "fps": fps, **vars(options)}
-    camera = {key: value for key, value in given.items() if value is not None}
+    open_any(keys["source"])  # a mistyped file is refused now, not shown as offline for ever
+    camera = {key: value for key, value in keys.items() if value is not None}
     try:
         return SITE.check({"camera": [camera]}, "the options")
     except MopnError as error:
         raise UsageError(str(error)) from None
 
 
-def _data_folder(source: str) -> Path:
-    """One for each site file or source. A camera's new password does not change it."""
+def _default_data_folder(source: str) -> Path:
+    """Names a folder for each site file or source. A camera's new password does not change it."""
     from platformdirs import user_data_path
 
     from mopn.server.site import slug
     from mopn.video.addresses import scheme_of
 
     if scheme_of(source):
-        place = re.sub(CREDENTIALS, "", source)
-        identity = hashlib.blake2b(place.encode(errors="backslashreplace"), digest_size=4)
-        return user_data_path("mopn") / f"stream_{identity.hexdigest()}"
-    return user_data_path("mopn") / slug(
-        str(Path(source).resolve()) if Path(source).exists() else source
-    )
+        address = re.sub(CREDENTIALS, "", source)
+        digest = hashlib.blake2b(address.encode(errors="backslashreplace"), digest_size=4)
+        return user_data_path("mopn") / f"stream_{digest.hexdigest()}"
+    path = Path(source)
+    return user_data_path("mopn") / slug(str(path.resolve()) if path.exists() else source)
+
+
+def _password(site: "Site", host: str) -> str | None:
+    """Finds the web app's password, without which only a loopback `host` is allowed."""
+    from mopn.server.web.guard import is_loopback
+
+    password = os.environ.get("MOPN_PASSWORD")
+    if not password and site.password:
+        password = site.password.get_secret_value()
+    if not password and not is_loopback(host):
+        raise UsageError(f"others could watch the cameras on {host}: set MOPN_PASSWORD first")
+    return password or None
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        return socket.create_server((host, port), family=family)
+    except (OSError, OverflowError) as error:
+        raise MopnError(f"cannot listen on {host}, port {port}: {error}") from error
 
 
 def serve(
@@ -54,9 +77,10 @@ def serve(
     port: int = 8000,
     host: str = "127.0.0.1",
     data: Path | None = None,
-    name: str = "camera",
+    name: str = DEFAULT_NAME,
     fps: float | None = None,
-    options: CountingOptions | None = None,
+    scene: SceneFlag = None,
+    options: EngineFlags = DEFAULT_OPTIONS,
 ) -> None:
     """Count cameras for ever, with history, alerts and a web app.
 
@@ -80,41 +104,34 @@ def serve(
     from mopn.server.service import Service
     from mopn.server.site import SITE
     from mopn.server.web.app import build_app
-    from mopn.server.web.guard import is_loopback
     from mopn.video.addresses import scheme_of
 
-    options, home = options or CountingOptions(), Path.cwd()
     if source.lower().endswith(".toml") and not scheme_of(source):
-        if (name, fps, options) != ("camera", None, CountingOptions()):
+        if name != DEFAULT_NAME or fps is not None or scene or options != DEFAULT_OPTIONS:
             raise UsageError("with a site file, set each camera's name, scene, model and fps there")
-        site, home = SITE.read(Path(source)), Path(source).absolute().parent
+        site = SITE.read(Path(source))
+        home = Path(source).absolute().parent
     else:
-        site = _one_camera(source, name, fps, options)
-    password = os.environ.get("MOPN_PASSWORD") or (
-        site.password.get_secret_value() if site.password else None
-    )
-    if not password and not is_loopback(host):
-        raise UsageError(f"others could watch the cameras on {host}: set MOPN_PASSWORD first")
-    family = socket.AF_INET6 if ":" in host else socket.AF_INET
-    try:
-        listener = socket.create_server((host, port), family=family)
-    except (OSError, OverflowError) as error:
-        raise MopnError(f"cannot listen on {host}, port {port}: {error}") from error
-    data = (data or (site.data and home / site.data) or _data_folder(source)).absolute()
+        keys = {"name": name, "source": source, "scene": scene, "fps": fps, **asdict(options)}
+        site = _site_of_one_camera(keys)
+        home = Path.cwd()
+    password = _password(site, host)
+    if data is None:
+        data = home / site.data if site.data else _default_data_folder(source)
+    data = data.absolute()
     logging.basicConfig(format="%(asctime)s %(message)s", level=logging.WARNING)
-    with listener, stop_requests() as stop:
+    with _listen(host, port) as listener, stop_requests() as stop:
         service = Service(site, home, data)
         settings = uvicorn.Config(
             build_app(service, password),
             lifespan="off",
             log_config=None,
             access_log=False,
-            timeout_graceful_shutdown=2,
+            timeout_graceful_shutdown=SHUTDOWN_SECONDS,
         )
         with service.running():
-            shown = f"[{host}]" if ":" in host else host
-            say(
-                f"Open http://{shown}:{listener.getsockname()[1]}/ in a browser. Data is in {data}."
-            )
+            url_host = f"[{host}]" if ":" in host else host
+            url = f"http://{url_host}:{listener.getsockname()[1]}/"
+            say(f"Open {url} in a browser. Data is in {data}.")
             if not stop.is_set():
                 uvicorn.Server(settings).run([listener])

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 
 def printable(text: str) -> str:
-    """One line, in which a name cannot break the line or steer the terminal."""
+    """Escapes control characters, so that a name cannot break the line or steer the terminal."""
     return "".join(char if char.isprintable() else repr(char)[1:-1] for char in text)
 
 
@@ -21,6 +21,7 @@ def say(message: str) -> None:
 
 
 def progress_bar(*, shown: bool = True) -> "Progress":
+    """Makes a progress bar, which shows only on a terminal and is erased at the end."""
     from rich.console import Console
     from rich.progress import Progress
 
@@ -35,14 +36,14 @@ def progress_bar(*, shown: bool = True) -> "Progress":
 
 @contextmanager
 def stop_requests() -> Iterator[Event]:
-    """Ctrl-C or a termination only sets the event, so that work stops between two writes."""
+    """Makes Ctrl-C and SIGTERM only set an event, so that work can stop between two writes."""
     requested = Event()
-    earlier = {
+    old_handlers = {
         number: signal.signal(number, lambda *_: requested.set())
         for number in (signal.SIGINT, signal.SIGTERM)
     }
     try:
         yield requested
     finally:
-        for number, handler in earlier.items():
+        for number, handler in old_handlers.items():
             signal.signal(number, handler)

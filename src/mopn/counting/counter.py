@@ -1,24 +1,26 @@
-"""Counting from Python."""
+"""`Counter`, the Python API for counting."""
 
 import os
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
 
 import numpy as np
 from PIL import Image
 
 from mopn.arrays import Picture
-from mopn.counting.pipeline import count_frames
 from mopn.counting.result import Result
+from mopn.counting.stream import FrameStream, count_still
+from mopn.engines.base import Engine
 from mopn.engines.options import EngineOptions
 from mopn.errors import UsageError
 from mopn.video.frame import Frame
 from mopn.video.images import to_picture
-from mopn.video.source import at_most, open_any, open_source
+from mopn.video.source import open_source
 
 
-def _frame_of(image: str | os.PathLike[str] | Image.Image | Picture) -> Frame:
+def _to_frame(image: str | os.PathLike[str] | Image.Image | Picture) -> Frame:
+    """Makes an RGB frame of an image file, a PIL image, or a grey, RGB or RGBA array."""
     if isinstance(image, str | os.PathLike):
         source = open_source(image)
         if source.length != 1:
@@ -36,35 +38,26 @@ def _frame_of(image: str | os.PathLike[str] | Image.Image | Picture) -> Frame:
     return Frame.of(np.ascontiguousarray(picture))
 
 
-class Counter:
-    """Counts people with one model. It keeps nothing between calls; threads may share it."""
+@dataclass(frozen=True, eq=False)
+class Counter(EngineOptions):
+    """Counts people with one model. It keeps nothing between calls; threads may share it.
 
-    def __init__(
-        self,
-        model: str | os.PathLike[str] | None = None,
-        *,
-        megapixels: float | None = None,
-        every_frame: bool = False,
-        device: Literal["cpu", "cuda"] = "cpu",
-    ):
-        """`model` is a `.mopn` file. The default one ships in the package.
+    Its keyword arguments are the fields of `EngineOptions`, which `mopn count` also takes.
+    """
 
-        `megapixels` fixes the size at which frames are counted, which is otherwise found.
-        `every_frame` runs the network on every frame of a video, not only on key frames.
-        """
-        self._engine = EngineOptions(
-            model=None if model is None else Path(model),
-            megapixels=megapixels,
-            every_frame=every_frame,
-            device=device,
-        ).engine()
+    # Declared again so that it may come first without its name, and be a string.
+    model: str | os.PathLike[str] | None = None  # type: ignore[assignment]
+    """A .mopn file. The default one ships in the package."""
+    _engine: Engine = field(init=False, repr=False)
+
+    def __post_init__(self) -> None:
+        if self.model is not None:
+            object.__setattr__(self, "model", Path(self.model))
+        object.__setattr__(self, "_engine", self.engine())
 
     def count(self, image: str | os.PathLike[str] | Image.Image | Picture) -> Result:
-        """Count one image: a path, a PIL image or an RGB array."""
-        ((_, result),) = count_frames(
-            [_frame_of(image)], self._engine.for_lone_pictures(), runs_ahead=False
-        )
-        return result
+        """Counts one image: a path, a PIL image or an RGB array."""
+        return count_still(_to_frame(image), self._engine)
 
     def stream(
         self,
@@ -73,11 +66,10 @@ class Counter:
         fps: float | None = None,
         folder_fps: float | None = None,
     ) -> Iterator[Result]:
-        """Count a video, an image, a folder, a stream or a webcam, lazily and in constant memory.
+        """Counts a video, an image, a folder, a stream or a webcam, lazily and in constant memory.
 
         `fps` counts at most that many frames for each second of the source. `folder_fps` is the
         rate at which a folder's images were taken.
         """
-        footage = open_any(source, folder_fps)
-        counted = count_frames(at_most(footage, fps), self._engine, runs_ahead=not footage.live)
+        counted = FrameStream.open(source, fps, folder_fps).count(self._engine)
         return (result for _, result in counted)

@@ -3,12 +3,14 @@
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from mopn.arrays import Map, Points, Size
+from mopn.arrays import DensityMap, FlowField, Points, Size
 from mopn.counting.heads import find_heads
 
 
 @dataclass(frozen=True, eq=False)
 class Result:
+    """The count, density map and optical flow of one frame."""
+
     frame: int
     """The frame's index in its source, from 0."""
     time: float | None
@@ -21,14 +23,17 @@ class Result:
     """The size at which the network saw the frame."""
     count: float
     """The estimated number of people: the sum of `density`."""
-    density: Map = field(repr=False)
+    density: DensityMap = field(repr=False)
     """People in each cell of a grid that covers the frame exactly. Never negative."""
-    flow: Map | None = field(repr=False)
+    flow: FlowField | None = field(repr=False)
     """Movement (x, y) in the frame's pixels since the last counted frame, on a grid that covers the
     frame exactly. None where counting started afresh: a still, a first frame, a cut or a gap."""
     is_key: bool = True
     """Whether the network looked at this frame. If not, `density` is the last key frame's, moved
     along by the flow."""
+    rate: float | None = None
+    """The nominal number of counted frames a second: the source's rate, or `fps` if that is lower.
+    None where frames have no times."""
 
     @cached_property
     def heads(self) -> Points:

@@ -1,12 +1,12 @@
-"""Scenes from Python."""
+"""`Scene`, the Python API for zones, lines and alerts."""
 
 import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from mopn.counting.result import Result
-from mopn.scene.analyzer import SceneAnalyzer
 from mopn.scene.geometry import SceneGeometry
+from mopn.scene.reader import SceneReader
 from mopn.scene.readings import Reading
 from mopn.scene.schema import SCENE
 
@@ -18,5 +18,5 @@ class Scene:
         self.geometry = SceneGeometry(SCENE.read(Path(path)), os.fspath(path))
 
     def read(self, results: Iterable[Result]) -> Iterator[Reading]:
-        """One reading for each result of a stream, lazily."""
-        return map(SceneAnalyzer(self.geometry).read, results)
+        """Gives one reading for each result of a stream, lazily."""
+        return map(SceneReader(self.geometry).read, results)

@@ -1,14 +1,13 @@
 """Everything that runs, apart from the web server."""
 
 import logging
+import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from threading import Event as Flag
-from threading import Thread
 
-from filelock import FileLock, Timeout
+from filelock import BaseFileLock, FileLock, Timeout
 
 from mopn.errors import MopnError
 from mopn.scene.readings import Event
@@ -21,32 +20,39 @@ from mopn.server.site import Site
 from mopn.server.storage.history import History
 from mopn.sinks.events import as_fields
 
-TICK = 1.0  # seconds between writes of the history, and between MQTT messages
-PARTING_SECONDS = 2  # for receivers to hear that their alerts have ended
+TICK_SECONDS = 1.0  # between writes of the history, and between MQTT messages
+SHUTDOWN_SECONDS = 2  # for receivers to hear that their alerts have ended
 
 log = logging.getLogger(__name__)
 
 
-def _repeat(chore: Callable[[], None], stopped: Flag) -> None:
-    while not stopped.wait(TICK):
+def _repeat(task: Callable[[], None], stopped: threading.Event) -> None:
+    """Runs `task` once a tick until `stopped` is set."""
+    while not stopped.wait(TICK_SECONDS):
         try:
-            chore()
-        except Exception:  # a service outlives any one try
+            task()
+        except Exception:  # the next tick may succeed
             log.exception("a background task failed")
 
 
+def _lock_data_folder(data: Path) -> BaseFileLock:
+    """Makes the data folder, and keeps a second service out of it."""
+    data.mkdir(mode=0o700, parents=True, exist_ok=True)
+    lock = FileLock(data / "lock", thread_local=False)
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        raise MopnError(f"another mopn is serving from {data}: stop it, or give --data") from None
+    return lock
+
+
 class Service:
+    """A site's cameras, their history, and the receivers and broker that hear from them."""
+
     def __init__(self, site: Site, home: Path, data: Path):
-        """Paths in `site` are relative to `home`."""
+        """Paths in `site` are relative to `home`. Everything is stored under `data`."""
         self.site = site
-        data.mkdir(mode=0o700, parents=True, exist_ok=True)
-        self._lock = FileLock(data / "lock", thread_local=False)
-        try:
-            self._lock.acquire(blocking=False)
-        except Timeout:
-            raise MopnError(
-                f"another mopn is serving from {data}: stop it, or give --data"
-            ) from None
+        self._lock = _lock_data_folder(data)
         self.history = History(data / "history.sqlite")
         self._receivers = receivers(site)
         self._mqtt: Mqtt | None = None
@@ -61,6 +67,7 @@ class Service:
         return [state_of(camera) for camera in self.cameras.values()]
 
     def _announce(self, camera: str, event: Event) -> None:
+        """Sends the start or end of an alert to the history, the log, the receivers and MQTT."""
         self.history.announce(camera, event)
         text = f"{camera}: alert {event.happened}: {event.subject}, peak {event.peak:.2f}"
         log.warning("%s", text)
@@ -74,26 +81,33 @@ class Service:
         if self._mqtt:
             self._mqtt.publish(self.states())
 
+    def _wait_for_receivers(self) -> None:
+        deadline = time.monotonic() + SHUTDOWN_SECONDS
+        while any(each.is_busy for each in self._receivers) and time.monotonic() < deadline:
+            time.sleep(0.05)
+
     @contextmanager
     def running(self) -> Iterator[None]:
-        self._mqtt, stopped = Mqtt(self.site.mqtt) if self.site.mqtt else None, Flag()
-        chores = (self.history.flush, self._publish)
-        clocks = [Thread(target=_repeat, args=(chore, stopped), daemon=True) for chore in chores]
-        parts: list[Camera | Thread] = [*self.cameras.values(), *clocks]
-        for part in parts:
-            part.start()
+        """Runs a thread for each camera, one that saves the history, and one for MQTT."""
+        self._mqtt = Mqtt(self.site.mqtt) if self.site.mqtt else None
+        stopped = threading.Event()
+        timers = [
+            threading.Thread(target=_repeat, args=(task, stopped), daemon=True)
+            for task in (self.history.flush, self._publish)
+        ]
+        threads: list[Camera | threading.Thread] = [*self.cameras.values(), *timers]
+        for thread in threads:
+            thread.start()
         try:
             yield
         finally:
             stopped.set()
             for camera in self.cameras.values():
                 camera.stop()
-            for part in parts:
-                part.join()
+            for thread in threads:
+                thread.join()
             self.history.close()
             if self._mqtt:
                 self._mqtt.close()
-            deadline = time.monotonic() + PARTING_SECONDS
-            while any(each.is_busy for each in self._receivers) and time.monotonic() < deadline:
-                time.sleep(0.05)
+            self._wait_for_receivers()
             self._lock.release()

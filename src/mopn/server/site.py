@@ -2,70 +2,83 @@
 
 import hashlib
 import re
+from dataclasses import fields, replace
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, model_validator
 
+from mopn.engines.options import EngineOptions
 from mopn.errors import MopnError
 from mopn.scene.schema import Name, Positive
 from mopn.scene.toml_file import BACKSLASHES, Entry, TomlFormat, up_to
 from mopn.video.addresses import from_environment, scheme_of
 
-MAX_CAMERAS, MAX_ADDRESSES = 256, 100
+MAX_CAMERAS = 256
+MAX_ADDRESSES = 100  # in each of `hosts`, `webhooks` and `apprise`
 
 
-def _filled_in(secret: SecretStr) -> SecretStr:
+def _expand_variables(secret: SecretStr) -> SecretStr:
+    """Fills in each `${NAME}` from the environment."""
     try:
         return SecretStr(from_environment(secret.get_secret_value()))
     except MopnError as error:
         raise ValueError(str(error)) from None
 
 
-def _web_address(secret: SecretStr) -> SecretStr:
+def _check_web_address(secret: SecretStr) -> SecretStr:
     if scheme_of(secret.get_secret_value()) not in ("http", "https"):
         raise ValueError("a webhook's address must begin with http or https")
     return secret
 
 
-def _one_segment(name: str) -> str:
+def _check_path_segment(name: str) -> str:
     if "/" in name or not name.strip("."):
         raise ValueError("it is part of addresses, so it must not hold a slash or be only dots")
     return name
 
 
-def _no_escapes(given: object) -> object:
-    r"""TOML reads the \n and the \t of "D:\new\test.toml" as a new line and a tab."""
+def _check_no_escapes(given: object) -> object:
+    r"""Refuses control characters: TOML finds a new line and a tab in "D:\new\test.toml"."""
     if isinstance(given, str) and re.search(r"[\x00-\x1f]", given):
         raise ValueError(BACKSLASHES)
     return given
 
 
-Place = Annotated[Path, BeforeValidator(_no_escapes)]
-Few = up_to(MAX_ADDRESSES)
-Secret = Annotated[SecretStr, AfterValidator(_filled_in)]
+FilePath = Annotated[Path, BeforeValidator(_check_no_escapes)]
+ADDRESS_LIMIT = up_to(MAX_ADDRESSES)
+Secret = Annotated[SecretStr, AfterValidator(_expand_variables)]
+WebAddress = Annotated[Secret, AfterValidator(_check_web_address)]
 Topic = Annotated[str, Field(pattern=r"^[\w-]+(/[\w-]+)*$")]
 
 
 def slug(name: str) -> str:
-    """For folders, MQTT topics and Home Assistant: ASCII, and different for different names."""
+    """Makes an ASCII name for folders, MQTT and Home Assistant. Different names stay different."""
     plain = re.sub(r"[^a-z0-9]+", "-", name.lower()).strip("-")[:40]
     digest = hashlib.blake2b(name.encode(errors="backslashreplace"), digest_size=4).hexdigest()
     return plain if plain == name else f"{plain}_{digest}".lstrip("_")
 
 
-class CameraEntry(Entry):
-    name: Annotated[Name, AfterValidator(_one_segment)]
-    source: Annotated[Secret, BeforeValidator(_no_escapes)]
-    scene: Place | None = None
-    model: Place | None = None
+class CameraEntry(Entry, EngineOptions):  # type: ignore[misc]  # mypy cannot see that it is frozen
+    """One `[[camera]]` table. Each field of `EngineOptions` is a key too."""
+
+    name: Annotated[Name, AfterValidator(_check_path_segment)]
+    source: Annotated[Secret, BeforeValidator(_check_no_escapes)]
+    scene: FilePath | None = None
     fps: Positive = 10
+    # These two are declared again only to add checks.
+    model: FilePath | None = None
     megapixels: Positive | None = None
-    every_frame: bool = False
-    device: Literal["cpu", "cuda"] = "cpu"
+
+    def engine_options(self, home: Path) -> EngineOptions:
+        """Returns the engine's options alone, with the model's path taken from `home`."""
+        values = {field.name: getattr(self, field.name) for field in fields(EngineOptions)}
+        return replace(EngineOptions(**values), model=self.model and home / self.model)
 
 
 class MqttEntry(Entry):
+    """The `[mqtt]` table: a broker, and the topics to publish under."""
+
     host: Annotated[str, Field(pattern=r"^[\w.:-]+$")]
     port: Annotated[int, Field(gt=0, lt=2**16)] | None = None
     username: Secret | None = None
@@ -76,17 +89,19 @@ class MqttEntry(Entry):
 
 
 class Site(Entry):
+    """A whole site file. Its fields are the file's keys."""
+
     camera: Annotated[tuple[CameraEntry, ...], Field(min_length=1), up_to(MAX_CAMERAS)]
-    data: Place | None = None
+    data: FilePath | None = None
     password: Secret | None = None
-    hosts: Annotated[tuple[str, ...], Few] = ()
-    webhooks: Annotated[tuple[Annotated[Secret, AfterValidator(_web_address)], ...], Few] = ()
-    apprise: Annotated[tuple[Secret, ...], Few] = ()
+    hosts: Annotated[tuple[str, ...], ADDRESS_LIMIT] = ()
+    webhooks: Annotated[tuple[WebAddress, ...], ADDRESS_LIMIT] = ()
+    apprise: Annotated[tuple[Secret, ...], ADDRESS_LIMIT] = ()
     adapt_minutes: Positive = 5
     mqtt: MqttEntry | None = None
 
     @model_validator(mode="after")
-    def _names_differ(self) -> Self:
+    def _check_names_differ(self) -> Self:
         names = [camera.name.casefold() for camera in self.camera]
         for number, name in enumerate(names):
             if name in names[:number]:

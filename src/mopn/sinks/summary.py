@@ -1,4 +1,4 @@
-"""A whole run in one line."""
+"""The line that sums up a run."""
 
 import time
 
@@ -7,27 +7,31 @@ from mopn.video.frame import Frame
 
 
 class Summary:
+    """A sink that keeps the speed, the mean count and the peak. `str` puts them in a sentence."""
+
     def __init__(self) -> None:
         self.frames = 0
-        self._total = self._peak = 0.0
-        self._peak_place = ""
-        self._began = 0.0
+        self._total = 0.0
+        self._peak = 0.0
+        self._peak_location = ""
+        self._start_time = 0.0  # of the first frame, so that loading the model is not timed
 
     def write(self, _frame: Frame, reading: Reading) -> None:
         result = reading.result
-        self._began = self._began or time.monotonic()
+        if not self.frames:
+            self._start_time = time.monotonic()
         self.frames += 1
         self._total += result.count
         if result.count >= self._peak:
             self._peak = result.count
-            self._peak_place = f"in {result.file}" if result.file else f"at {result.time:.1f} s"
+            self._peak_location = f"in {result.file}" if result.file else f"at {result.time:.1f} s"
 
     def __str__(self) -> str:
         if self.frames == 1:
             return f"Counted 1 frame: {self._total:.1f} people."
-        speed = (self.frames - 1) / (time.monotonic() - self._began)
+        speed = (self.frames - 1) / (time.monotonic() - self._start_time)
         return (
             f"Counted {self.frames:,} frames at {speed:.1f} a second: "
             f"mean {self._total / self.frames:.1f} people, "
-            f"peak {self._peak:.1f} {self._peak_place}."
+            f"peak {self._peak:.1f} {self._peak_location}."
         )

@@ -1,4 +1,4 @@
-"""What routes are handed."""
+"""The dependencies that FastAPI hands to routes: the service, and the camera in the path."""
 
 from typing import Annotated
 

@@ -10,19 +10,23 @@ from mopn.scene.schema import Point
 from mopn.server.api.common import TheCamera, TheService
 from mopn.server.cameras.models import Adapting
 
-MOST_HEADS = 20_000
+MAX_HEADS = 20_000  # in one frame
 
 router = APIRouter(prefix="/api/cameras/{name}", tags=["Tuning"])
-Heads = Annotated[list[Point], Field(max_length=MOST_HEADS)]
+Heads = Annotated[list[Point], Field(max_length=MAX_HEADS)]
 
 
 class LabelledFrame(BaseModel):
+    """A frame's name, and its heads in the picture's pixels. They are guesses unless `saved`."""
+
     frame: str
     heads: Heads
     saved: bool
 
 
 class ModelChoice(BaseModel):
+    """A camera's models by name, the one in use, and how its last adaptation stands."""
+
     in_use: str
     models: list[str]
     adapting: Adapting
@@ -46,7 +50,7 @@ def frame_picture(camera: TheCamera, frame: str) -> Response:
 
 @router.put("/frames/{frame}", status_code=204)
 def save_frame(camera: TheCamera, frame: str, heads: Annotated[Heads, Body(embed=True)]) -> None:
-    """This stores the picture on the disk."""
+    """Saves a frame's heads, and stores its picture on the disk."""
     camera.labelling.save(frame, as_points(heads))
 
 
@@ -63,12 +67,13 @@ def model(camera: TheCamera) -> ModelChoice:
 
 @router.put("/model")
 def use_model(camera: TheCamera, in_use: Annotated[str, Body(embed=True)]) -> ModelChoice:
+    """Switches to another of the camera's models, until it is switched again."""
     camera.models.use(in_use)
     return model(camera)
 
 
 @router.post("/adapt", status_code=202)
 def adapt(service: TheService, camera: TheCamera) -> ModelChoice:
-    """Starts from the original model, with every saved frame. Counting goes on."""
+    """Starts adapting the original model to every saved frame. Counting goes on."""
     camera.models.adapt(camera.labelling, service.site.adapt_minutes)
     return model(camera)

@@ -14,6 +14,7 @@ from mopn.scene.schema import SCENE, SceneFile
 
 
 def _plain(value: Any) -> Any:
+    """Turns tuples into lists and whole floats into integers, as a person would type them."""
     if isinstance(value, dict):
         return {key: _plain(each) for key, each in value.items()}
     if isinstance(value, list | tuple):
@@ -25,56 +26,69 @@ def _as_data(scene: SceneFile) -> dict[str, Any]:
     return _plain(scene.model_dump(exclude_unset=True, exclude_none=True))
 
 
-def _update(table: Any, old: dict[str, Any], new: dict[str, Any]) -> None:
-    """Touches only what has changed, so that a user's comments stay."""
+def _update_table(table: Any, old: dict[str, Any], new: dict[str, Any]) -> None:
+    """Edits a TOML table from `old` to `new`, touching only what differs, so that comments stay."""
     spellings = {key.lower(): key for key in table}
     for key in old.keys() - new.keys():
         del table[spellings[key]]
     for key, value in new.items():
-        spelt, before = spellings.get(key, key), old.get(key)
-        if isinstance(value, dict) and before:
-            _update(table[spelt], before, value)
+        spelling = spellings.get(key, key)
+        before = old.get(key)
+        if before and isinstance(value, dict):
+            _update_table(table[spelling], before, value)
         elif before and isinstance(value, list) and isinstance(value[0], dict):
-            _update_entries(table[spelt], before, value)
+            _update_tables(table[spelling], before, value)
         elif value != before:
-            table[spelt] = value
+            table[spelling] = value
 
 
-def _update_entries(tables: Any, old: list[dict[str, Any]], new: list[dict[str, Any]]) -> None:
-    old, gone = list(old), [number for number, each in enumerate(old) if each not in new]
-    for number in reversed(gone[: max(0, len(old) - len(new))]):
-        del tables[number], old[number]
+def _update_tables(tables: Any, old: list[dict[str, Any]], new: list[dict[str, Any]]) -> None:
+    """Edits an array of tables, such as the zones, from `old` to `new`.
+
+    Deleted entries go first, so that those after them keep their own comments.
+    """
+    old = list(old)
+    changed = [index for index, entry in enumerate(old) if entry not in new]
+    deleted = changed[: max(0, len(old) - len(new))]
+    for index in reversed(deleted):
+        del tables[index]
+        del old[index]
     for table, before, entry in zip(tables, old, new, strict=False):
-        _update(table, before, entry)
+        _update_table(table, before, entry)
     for entry in new[len(old) :]:
         tables.append(entry)
 
 
 class SceneStore:
+    """Reads and saves one scene file, which need not exist yet."""
+
     def __init__(self, path: Path):
-        self.path, self._lock = path, Lock()
+        self.path = path
+        self._lock = Lock()
 
     def text(self) -> str:
         return read_text(self.path) if self.path.exists() else ""
 
     def version(self) -> str:
+        """Returns a digest of the file's text, which changes with any edit."""
         return hashlib.blake2b(self.text().encode(), digest_size=8).hexdigest()
 
     def geometry(self) -> SceneGeometry | None:
         return SceneGeometry(SCENE.read(self.path), self.path.name) if self.path.exists() else None
 
     def content(self) -> dict[str, Any] | None:
+        """Returns the keys that the file sets, as JSON data."""
         return _as_data(SCENE.read(self.path)) if self.path.exists() else None
 
     def save(self, content: dict[str, Any], version: str) -> None:
-        """`version` is that of the scene which was edited."""
+        """Saves an edited scene, unless it is wrong or the file is no longer at `version`."""
         scene = SCENE.check(content, "The scene")
-        SceneGeometry(scene, "The scene")
+        SceneGeometry(scene, "The scene")  # only for its checks
         with self._lock:
             if version != self.version():
                 raise ConflictError("The scene has changed since you opened it: reload the page.")
             document = tomlkit.parse(self.text())
             wanted = {key: value for key, value in _as_data(scene).items() if value}
-            _update(document, self.content() or {}, wanted)
+            _update_table(document, self.content() or {}, wanted)
             self.path.parent.mkdir(parents=True, exist_ok=True)
             write_text(self.path.resolve(), tomlkit.dumps(document))

@@ -21,12 +21,13 @@ from mopn.server.integrations.prometheus import exposition
 from mopn.server.service import Service
 from mopn.server.web.guard import Guard
 
-UNWRITTEN_SECONDS = 15
+MAX_UNSAVED_SECONDS = 15  # without a write of the history, after which the service is failing
 HERE = Path(__file__).parent
-STATUSES: dict[type[Exception], int] = {NotFoundError: 404, ConflictError: 409}
+ERROR_STATUSES: dict[type[Exception], int] = {NotFoundError: 404, ConflictError: 409}
 
 templates = Jinja2Templates(HERE / "pages")
-pages, monitoring = APIRouter(include_in_schema=False), APIRouter(tags=["Monitoring"])
+pages = APIRouter(include_in_schema=False)
+monitoring = APIRouter(tags=["Monitoring"])
 
 
 @pages.get("/")
@@ -60,6 +61,7 @@ def chart_names() -> Response:
 
 @monitoring.get("/metrics", response_class=Response)
 def metrics(service: TheService) -> Response:
+    """Every camera's readings, in Prometheus's text format."""
     return Response(
         exposition(service.states(), service.history.totals_at_start),
         media_type=CONTENT_TYPE_LATEST,
@@ -69,20 +71,22 @@ def metrics(service: TheService) -> Response:
 @monitoring.get("/healthz")
 def health(service: TheService) -> Response:
     """503 while the history cannot be written. An offline camera is not the service's fault."""
-    working = time.monotonic() - service.history.flushed < UNWRITTEN_SECONDS
+    working = time.monotonic() - service.history.flushed < MAX_UNSAVED_SECONDS
     return JSONResponse({"status": "ok" if working else "failing"}, 200 if working else 503)
 
 
-def _explain(_request: Request, error: Exception) -> Response:
+def _error_response(_request: Request, error: Exception) -> Response:
+    """Answers a failed request with a fitting status, and one line that a page can show."""
     if isinstance(error, RequestValidationError):
         fault = error.errors()[0]
         return JSONResponse({"detail": f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}"}, 422)
     if isinstance(error, OSError):
         return JSONResponse({"detail": f"The server's disk refused: {error.strerror}."}, 500)
-    return JSONResponse({"detail": str(error)}, STATUSES.get(type(error), 422))
+    return JSONResponse({"detail": str(error)}, ERROR_STATUSES.get(type(error), 422))
 
 
 def build_app(service: Service, password: str | None) -> ASGIApp:
+    """Puts the routes, static files and error handlers together, behind the guard."""
     app = FastAPIOffline(
         title="mopn", version=version("mopn"), redoc_url=None, telemetry={"auto_configure": False}
     )
@@ -91,5 +95,5 @@ def build_app(service: Service, password: str | None) -> ASGIApp:
         app.include_router(router)
     app.mount("/static", StaticFiles(directory=HERE / "static"))
     for kind in (MopnError, RequestValidationError, OSError):
-        app.add_exception_handler(kind, _explain)
+        app.add_exception_handler(kind, _error_response)
     return Guard(app, password, service.site.hosts)

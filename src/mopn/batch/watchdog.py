@@ -1,4 +1,7 @@
-"""Tying a worker process to its driver. It imports little, so that it acts early."""
+"""Ending a worker process when its driver ends.
+
+It is a module of its own, with few imports, so that it acts before the worker has loaded OpenCV.
+"""
 
 import os
 import shutil
@@ -9,15 +12,15 @@ from multiprocessing.connection import Connection
 from threading import Thread
 
 
-def hold(lifeline: Connection, scratch: str) -> None:
-    """End this process when the far end of `lifeline` closes, as it does if the driver is killed.
+def exit_with_driver(pipe: Connection, scratch: str) -> None:
+    """Ends this process when the driver's end of `pipe` closes, as it does if that is killed.
 
     Temporary files go under `scratch`, which is removed then.
     """
 
     def watch() -> None:
         with suppress(EOFError, OSError):
-            lifeline.recv()
+            pipe.recv()
         shutil.rmtree(scratch, ignore_errors=True)
         os._exit(1)
 

@@ -1,0 +1,82 @@
+"""Opening, thinning and counting a source, for the commands, the server and the Python API."""
+
+import os
+from collections.abc import Generator, Iterator
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+from typing import Self
+
+from mopn.counting.pipeline import count_frames
+from mopn.counting.result import Result
+from mopn.engines.base import Engine
+from mopn.errors import MopnError
+from mopn.video.feeds import looped, paced
+from mopn.video.frame import Frame
+from mopn.video.images import UNTIMED_RATE
+from mopn.video.live import LiveSource
+from mopn.video.source import Source, at_most, open_any, open_live, open_source, rate_at_most
+
+
+class FrameStream:
+    """One pass over a source's frames, thinned to at most `fps` a second.
+
+    A bad source or rate is refused at once, but no frame is read until one is counted.
+    """
+
+    def __init__(self, source: Source, fps: float | None = None):
+        self.source = source
+        self._fps = fps
+        self._frames = iter(at_most(source, fps))
+
+    @classmethod
+    def open(
+        cls,
+        name: str | os.PathLike[str],
+        fps: float | None = None,
+        folder_fps: float | None = None,
+    ) -> Self:
+        """Opens a video, an image, a folder of images, a stream's URL or a webcam."""
+        return cls(open_any(name, folder_fps), fps)
+
+    def count(self, engine: Engine) -> Generator[tuple[Frame, Result], None, None]:
+        """Counts the frames that are left, and gives each with its result.
+
+        A live source is never read ahead, so it can go on in a later call, with another engine.
+        """
+        counted = count_frames(self._frames, engine, runs_ahead=not self.source.live)
+        with closing(counted):
+            for frame, result in counted:
+                # Asked each time, because a looped file's rate is known only once it plays.
+                yield frame, replace(result, rate=rate_at_most(self.source, self._fps))
+
+
+def count_still(frame: Frame, engine: Engine) -> Result:
+    """Counts one frame by itself, on all cores."""
+    ((_, result),) = count_frames([frame], engine.for_lone_pictures(), runs_ahead=False)
+    return result
+
+
+class _LoopedFile(LiveSource):
+    """A video or a folder of images, played in a loop at its own pace as if it were a camera."""
+
+    def __init__(self, path: Path):
+        super().__init__(self._play)
+        self._path = path
+
+    def _play(self) -> Iterator[Frame]:
+        try:
+            recording = open_source(self._path)
+            self.rate = recording.rate or UNTIMED_RATE
+            yield from paced(looped(recording, recording.rate))
+        except MopnError:  # its message would repeat a mistyped address, password and all
+            raise MopnError(
+                "its source is not a URL, a webcam, or footage that can be read"
+            ) from None
+
+
+def open_unattended(name: str, home: Path) -> LiveSource:
+    """Opens a source that never ends: a camera is retried, and a file under `home` is looped."""
+    source = open_live(name) or _LoopedFile(home / name)
+    source.unattended = True
+    return source
