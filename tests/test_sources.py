@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from services import eventually
 
 from mopn import MopnError
-from mopn.video.clock import Clock
+from mopn.video.decoding import Clock
 from mopn.video.frame import resize
 from mopn.video.prefetch import prefetch
 from mopn.video.source import at_most, open_source

@@ -1,4 +1,7 @@
-"""Addresses may hold passwords, in any part. So no part of one is ever shown."""
+"""Recognising URLs, and filling environment variables into them.
+
+Any part of a URL may hold a password, so no message shows any part of one.
+"""
 
 import os
 import re
@@ -11,11 +14,13 @@ VARIABLE = re.compile(r"\$\{(\w+)\}")
 
 
 def scheme_of(name: str) -> str | None:
-    return found[1].lower() if (found := ADDRESS.match(name)) else None
+    """The scheme of a URL in lower case, or None if `name` is not a URL."""
+    found = ADDRESS.match(name)
+    return found[1].lower() if found else None
 
 
 def from_environment(text: str) -> str:
-    """Fills in each `${NAME}`. In an address's user and password, any character then works."""
+    """Fill in each `${NAME}`. In a URL's user and password, the value is percent-encoded."""
     login_ends = text.rfind("@") if scheme_of(text) else 0
 
     def value(found: re.Match[str]) -> str:

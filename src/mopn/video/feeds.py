@@ -1,68 +1,87 @@
-"""One connection to a stream or a webcam, or a file played as if it were one."""
+"""Reading one connection to a stream or a webcam, and playing a file as if it were one."""
 
 import itertools
 import math
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import av
 import cv2
 from av.container import InputContainer
 
 from mopn.errors import IncompleteError, MopnError
-from mopn.video.clock import Clock, stamp_of
+from mopn.video.decoding import ASSUMED_RATE, Clock, stamp_of
 from mopn.video.frame import Frame
 from mopn.video.images import UNTIMED_RATE
 from mopn.video.pixels import as_shown
-from mopn.video.video_file import ASSUMED_RATE
 
 SCHEMES = ("rtsp", "rtsps", "http", "https")
-OPEN_SECONDS, READ_SECONDS = 6, 5
-OPTIONS = {
+OPEN_SECONDS = 6  # the timeout for connecting
+READ_SECONDS = 5  # the timeout for each read
+PICTURE_SECONDS = 12  # a connection that brings data and no picture for this long is made anew
+MAX_MADE_UP_SECONDS = 1  # how much of a stall paced frames make up for, by coming faster
+FFMPEG_OPTIONS = {
     "rtsp_transport": "tcp",  # UDP loses packets, and firewalls drop it
     "allowed_media_types": "video",
-    "analyzeduration": "500000",
+    "analyzeduration": "500000",  # microseconds
     "protocol_whitelist": "rtsp,rtsps,rtp,http,https,tcp,tls,crypto",  # never this machine's files
 }
-UNSTAMPED = {"mpjpeg", "mjpeg", "jpeg_pipe", "png_pipe", "image2"}
-CATCH_UP_SECONDS, STUCK_SECONDS = 0.5, 3
-PICTURE_SECONDS = 12  # a connection that brings data and no picture for this long is made anew
-CLOCK_DRIFT = 1e-3  # how much slower than ours a camera's clock may run
+UNSTAMPED_FORMATS = {"mpjpeg", "mjpeg", "jpeg_pipe", "png_pipe", "image2"}
+
+
+@dataclass(frozen=True)
+class BacklogSettings:
+    """When a decoder that has fallen behind its camera skips frames."""
+
+    max_lag: float = 0.5
+    """Seconds beyond the shortest delay seen, after which only key frames are decoded."""
+    max_skipping: float = 3
+    """Seconds of skipping, after which the lag is taken for a step in the camera's clock."""
+    clock_drift: float = 1e-3
+    """Seconds a second by which a camera's clock may run slow without that counting as lag."""
+
+
+BACKLOG = BacklogSettings()
 
 
 def paced(frames: Iterable[Frame]) -> Iterator[Frame]:
-    """No frame comes before its time."""
-    began = None
+    """Yield frames in real time: each waits until its own time has come."""
+    origin = None  # the moment that stands for time 0
     for frame in frames:
-        due, now = frame.time or 0, time.monotonic()
-        began = max(began or -math.inf, now - due - (1 if began else 0))  # a stall is not made up
-        time.sleep(max(0, began + due - now))
+        due = frame.time or 0
+        now = time.monotonic()
+        origin = now - due if origin is None else max(origin, now - due - MAX_MADE_UP_SECONDS)
+        time.sleep(max(0, origin + due - now))
         yield frame
 
 
 def looped(footage: Iterable[Frame], rate: float | None) -> Iterator[Frame]:
-    interval, lap, now = 1 / (rate or UNTIMED_RATE), 0.0, 0.0
+    """Repeat footage without end, with times that keep rising. Damage in it is ignored."""
+    interval = 1 / (rate or UNTIMED_RATE)
+    lap_start = 0.0
+    now = 0.0
     while True:
         with suppress(IncompleteError):
             for frame in footage:
-                now = lap + (frame.index * interval if frame.time is None else frame.time)
+                now = lap_start + (frame.index * interval if frame.time is None else frame.time)
                 yield replace(frame, time=now, file=None)
-        lap = now + interval
+        lap_start = now + interval
 
 
 def _without_backlog(packets: Iterable[av.Packet]) -> Iterator[av.Packet]:  # type: ignore[type-arg]
-    """If decoding falls behind the camera, only key frames are decoded until it has caught up."""
-    least_delay, skipping_since = math.inf, None
+    """Pass packets on, but only key frames for as long as decoding lags behind the camera."""
+    least_delay = math.inf
+    skipping_since = None
     for packet in packets:
         if packet.dts is not None:
             now = time.monotonic()
-            delay = now * (1 - CLOCK_DRIFT) - float(packet.dts * packet.time_base)
+            delay = now * (1 - BACKLOG.clock_drift) - float(packet.dts * packet.time_base)
             # A delay that skipping does not shorten is a step in the camera's clock.
-            stuck = skipping_since is not None and now - skipping_since > STUCK_SECONDS
+            stuck = skipping_since is not None and now - skipping_since > BACKLOG.max_skipping
             least_delay = delay if stuck else min(least_delay, delay)
-            if delay - least_delay > CATCH_UP_SECONDS:
+            if delay - least_delay > BACKLOG.max_lag:
                 skipping_since = skipping_since or now
             elif packet.is_keyframe:
                 skipping_since = None
@@ -71,31 +90,38 @@ def _without_backlog(packets: Iterable[av.Packet]) -> Iterator[av.Packet]:  # ty
 
 
 def _decoded(container: InputContainer) -> Iterator[Frame]:
-    if not container.streams.video or (stream := container.streams.video[0]).codec_context is None:
+    """Decode an open stream past any damage. Without timestamps, frames are timed on arrival."""
+    stream = next(iter(container.streams.video), None)
+    if stream is None or stream.codec_context is None:
         raise MopnError("it has no video that can be decoded")
-    clock, heard = Clock(float(stream.guessed_rate or ASSUMED_RATE)), time.monotonic()
+    clock = Clock(float(stream.guessed_rate or ASSUMED_RATE))
+    last_picture_at = time.monotonic()
 
     def video_packets() -> Iterator[av.Packet]:  # type: ignore[type-arg]
         for packet in container.demux():
-            if time.monotonic() - heard > PICTURE_SECONDS:
+            if time.monotonic() - last_picture_at > PICTURE_SECONDS:
                 raise MopnError("it sends no picture")
             if packet.stream is stream:
                 yield packet
 
     packets = video_packets()
-    for packet in _without_backlog(packets) if container.format.name == "rtsp" else packets:
+    if container.format.name == "rtsp":
+        packets = _without_backlog(packets)
+    for packet in packets:
         try:
             pictures = stream.decode(packet)
         except av.FFmpegError:  # the next key frame mends it
             continue
         for each in pictures:
-            unstamped = container.format.name in UNSTAMPED
+            unstamped = container.format.name in UNSTAMPED_FORMATS
             now = clock.read(time.monotonic() if unstamped else stamp_of(each, container))
             yield as_shown(each, stream.sample_aspect_ratio, 0, now)
-            heard = time.monotonic()
+            last_picture_at = time.monotonic()
 
 
 class Stream:
+    """One connection to a URL, which is made when it is iterated."""
+
     def __init__(self, address: str):
         self._address = address
         self.is_recording = False  # known once connected: a file on a web server has an end
@@ -106,11 +132,11 @@ class Stream:
         try:
             with av.open(
                 self._address,
-                options=OPTIONS,
+                options=FFMPEG_OPTIONS,
                 timeout=(OPEN_SECONDS, READ_SECONDS),
                 metadata_errors="ignore",
             ) as container:
-                stamped = container.format.name not in UNSTAMPED
+                stamped = container.format.name not in UNSTAMPED_FORMATS
                 self.is_recording = (
                     stamped and bool(container.duration) and (container.size or 0) > 0
                 )
@@ -126,12 +152,13 @@ class Stream:
 
 
 def webcam(number: int) -> Iterator[Frame]:
+    """Yield a webcam's frames, timed on arrival."""
     cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
     capture = cv2.VideoCapture(number)
     try:
         for index in itertools.count():
-            works, picture = capture.read()
-            if not works:
+            succeeded, picture = capture.read()
+            if not succeeded:
                 raise MopnError(f"there is no webcam {number}, or it is in use")
             yield Frame.of(cv2.cvtColor(picture, cv2.COLOR_BGR2RGB), index, time.monotonic())
     finally:

@@ -1,4 +1,4 @@
-"""Still images, alone or as a sequence."""
+"""Reading still images, alone or as a sequence, and encoding JPEG."""
 
 import io
 import math
@@ -14,16 +14,16 @@ from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from mopn.arrays import Picture, Size
 from mopn.errors import IncompleteError, MopnError
-from mopn.video.frame import Frame, resize
-from mopn.video.limits import MAX_IMAGE_PIXELS, over_limit
+from mopn.video.frame import MAX_IMAGE_PIXELS, Frame, over_limit, resize
 
 IMAGE_SUFFIXES = {".jpg", ".jpeg", ".jfif", ".png", ".bmp", ".webp", ".avif", ".tif", ".tiff"}
 IMAGE_SUFFIXES |= {".pgm", ".ppm", ".heic", ".heif", ".hif"}
 # What a file may hold, whatever its name. Pillow would hand PostScript to an outside program.
 FORMATS = ("JPEG", "PNG", "BMP", "PPM", "GIF", "WEBP", "TIFF", "AVIF")
-REDUCIBLE = ("L", "RGB", "RGBA", "CMYK")  # Pillow averages these before they are converted
+REDUCIBLE_MODES = ("L", "RGB", "RGBA", "CMYK")  # Pillow averages these before they are converted
 UNTIMED_RATE = 2  # images a second at which a folder with no rate is played
-KEPT_PIXELS = 2_500_000  # more than is counted or drawn, unless the user asks for it
+CACHED_PIXELS = 2_500_000  # a large image keeps this many: more than is usually counted or drawn
+FULL_CHROMA_ABOVE = 95  # JPEG quality
 
 
 def to_picture(image: Image.Image) -> Picture:
@@ -33,7 +33,7 @@ def to_picture(image: Image.Image) -> Picture:
     if image.mode.startswith("I"):  # Pillow's own conversion clips 16 bits instead of scaling
         image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
     elif image.mode == "F" and np.asarray(image).max() <= 1:
-        image = image.point(lambda level: level * 255)
+        image = image.point(lambda value: value * 255)
     if image.has_transparency_data:
         layer = image if image.mode == "RGBA" else image.convert("RGBA")
         image = Image.new("RGB", image.size, "white")
@@ -41,7 +41,7 @@ def to_picture(image: Image.Image) -> Picture:
     return np.asarray(image if image.mode == "RGB" else image.convert("RGB"))
 
 
-def _identified(file: Path | IO[bytes]) -> Image.Image:
+def _open_any_format(file: Path | IO[bytes]) -> Image.Image:
     with warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning):
         try:
             return Image.open(file, formats=FORMATS)
@@ -54,8 +54,9 @@ def _identified(file: Path | IO[bytes]) -> Image.Image:
 
 @contextmanager
 def _opened(file: Path | IO[bytes]) -> Iterator[Image.Image]:
+    """Open an image within the size limit. Failures, in decoding too, become a `MopnError`."""
     try:
-        with _identified(file) as image:
+        with _open_any_format(file) as image:
             if image.width * image.height > MAX_IMAGE_PIXELS:
                 raise MopnError(f"cannot read {file}: {over_limit(MAX_IMAGE_PIXELS, image.size)}")
             yield image
@@ -74,30 +75,35 @@ def read_image(file: Path | IO[bytes]) -> Picture:
 
 
 def _read_frame(path: Path, index: int, time: float | None) -> Frame:
-    """A large image is held at a fraction of its size, and read again if more is asked for."""
+    """Read an image as a frame.
+
+    A large one is cached at a fraction of its size, and read again if more is asked for.
+    """
     with _opened(path) as image:
         width, height = image.size
-        factor = max(1, min(math.isqrt(width * height // KEPT_PIXELS), width, height))
+        factor = max(1, min(math.isqrt(width * height // CACHED_PIXELS), width, height))
         image.draft(None, (width // factor, height // factor))  # JPEG decodes straight to it
-        rest = image.width * factor // width
-        kept = to_picture(image.reduce(rest) if rest > 1 and image.mode in REDUCIBLE else image)
-    if (kept.shape[1] - kept.shape[0]) * (width - height) < 0:  # it was stored on its side
+        remaining_factor = image.width * factor // width
+        if remaining_factor > 1 and image.mode in REDUCIBLE_MODES:
+            cached = to_picture(image.reduce(remaining_factor))
+        else:
+            cached = to_picture(image)
+    if (cached.shape[1] - cached.shape[0]) * (width - height) < 0:  # it was stored on its side
         width, height = height, width
-    kept = resize(kept, (width // factor, height // factor))
+    cached = resize(cached, (width // factor, height // factor))
 
     def picture(size: Size) -> Picture:
-        suffices = factor == 1 or (size[0] <= kept.shape[1] and size[1] <= kept.shape[0])
-        return resize(kept if suffices else read_image(path), size)
+        suffices = factor == 1 or (size[0] <= cached.shape[1] and size[1] <= cached.shape[0])
+        return resize(cached if suffices else read_image(path), size)
 
     return Frame((width, height), picture, index, time, path.name)
 
 
 def to_jpeg(picture: Picture, quality: int = 98) -> bytes:
-    """At its highest qualities, colour keeps its full resolution."""
+    """Encode a picture as JPEG. At the highest qualities, colour keeps its full resolution."""
     file = io.BytesIO()
-    Image.fromarray(picture).save(
-        file, "JPEG", quality=quality, subsampling=0 if quality > 95 else 2
-    )
+    subsampling = "4:4:4" if quality > FULL_CHROMA_ABOVE else "4:2:0"
+    Image.fromarray(picture).save(file, "JPEG", quality=quality, subsampling=subsampling)
     return file.getvalue()
 
 
@@ -114,7 +120,7 @@ def list_images(folder: Path) -> list[Path]:
 
 
 class ImageFiles:
-    """Images in a given order. They have times only if `rate` says how fast they were taken."""
+    """A source of images in a given order. They have times only if a `rate` is given."""
 
     named_frames = True
     live = False
@@ -125,6 +131,7 @@ class ImageFiles:
         self.length: int | None = len(files)
 
     def __iter__(self) -> Iterator[Frame]:
+        """Yield the images that can be read, and then raise if any could not."""
         failures = []
         for index, path in enumerate(self.files):
             try:

@@ -1,22 +1,40 @@
-"""A source that cannot wait: it always gives the newest frame, and outlasts outages."""
+"""Reading a live camera: always its newest frame, with reconnection after an outage."""
 
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from threading import Condition, Event, Thread
 
 from mopn.errors import MopnError
+from mopn.video.decoding import ASSUMED_RATE
 from mopn.video.feeds import Stream
 from mopn.video.frame import Frame
-from mopn.video.video_file import ASSUMED_RATE
 
-FIRST_RETRY, LAST_RETRY = 0.5, 3.0  # seconds
 SILENCE = 7.0  # seconds without a picture that make an outage, whatever the reason
-POLL = 0.1
+POLL_SECONDS = 0.1  # how often a waiting thread looks whether it should stop
+
+
+@dataclass(frozen=True)
+class BackOff:
+    """The pause before reconnecting, which doubles with each connection that brings no picture."""
+
+    shortest: float = 0.5
+    """Seconds, after a connection that brought pictures."""
+    longest: float = 3.0
+    """Seconds, which bound how late a camera's return is noticed."""
+
+
+BACK_OFF = BackOff()
 
 
 class LiveSource:
+    """A source that drops the frames which its consumer is too slow for.
+
+    A reader thread calls `connect`, and calls it again whenever the connection ends. It keeps only
+    the newest frame. Setting `stop` ends the iteration.
+    """
+
     named_frames = False
     live = True
     length: int | None = None
@@ -29,21 +47,27 @@ class LiveSource:
         self.unattended = False  # it then waits for a first picture, and plays a recording again
         # Called by whoever iterates: with the cause when pictures stop, with None when they return.
         self.on_change: Callable[[str | None], None] = lambda _cause: None
-        self._changed = Condition()
+        self._changed = Condition()  # guards the next three fields
         self._newest: Frame | None = None
         self._failure: str | None = None
         self._finished = False
-        self._frames, self._now, self._began = 0, 0.0, 0.0
+        self._frames = 0  # over all connections
+        self._now = 0.0  # the time of the newest frame
+        self._began = 0.0  # when the first frame arrived
 
     def __iter__(self) -> Iterator[Frame]:
-        done, heard, outage = Event(), time.monotonic(), None
+        done = Event()
+        last_picture_at = time.monotonic()
+        outage = None  # the cause that was last reported
         reader = Thread(target=self._read, args=(done,), name="mopn-reader", daemon=True)
         reader.start()
         try:
             while not self.stop.is_set():
                 with self._changed:
-                    self._changed.wait_for(lambda: self._newest, POLL)
-                    frame, self._newest, failure = self._newest, None, self._failure
+                    self._changed.wait_for(lambda: self._newest, POLL_SECONDS)
+                    frame = self._newest
+                    self._newest = None
+                    failure = self._failure
                     finished = self._finished
                     self._changed.notify_all()
                 if frame:
@@ -51,9 +75,9 @@ class LiveSource:
                         self.on_change(None)
                     outage = None
                     yield frame
-                    heard = time.monotonic()
+                    last_picture_at = time.monotonic()
                     continue
-                if time.monotonic() - heard > SILENCE:
+                if time.monotonic() - last_picture_at > SILENCE:
                     failure = failure or "it sends no picture"
                 if failure and not self.unattended and (finished or not self._frames):
                     raise MopnError(f"cannot read the camera: {failure}")
@@ -66,13 +90,17 @@ class LiveSource:
             done.set()
             reader.join(1)
 
-    def _can_wait(self, feed: Iterable[Frame]) -> bool:
+    def _is_read_whole(self, feed: Iterable[Frame]) -> bool:
+        """Whether the feed is a file on a web server, which is read once with no frame dropped."""
         return isinstance(feed, Stream) and feed.is_recording and not self.unattended
 
     def _read(self, done: Event) -> None:
-        retry = FIRST_RETRY
+        """Connect and reconnect until `done` is set. This is the reader thread."""
+        pause = BACK_OFF.shortest
         while not done.is_set():
-            feed, before, failure = self._connect(), self._frames, None
+            feed = self._connect()
+            frames_before = self._frames
+            failure = None
             if isinstance(feed, Stream):
                 feed.plays_recordings = self.unattended
             try:
@@ -81,26 +109,30 @@ class LiveSource:
                 failure = str(error) if isinstance(error, MopnError) else type(error).__name__
             with self._changed:
                 self._failure = failure
-                self._finished = self._can_wait(feed)
+                self._finished = self._is_read_whole(feed)
             if self._finished:
                 return
-            retry = FIRST_RETRY if self._frames > before else min(2 * retry, LAST_RETRY)
-            done.wait(retry)
+            if self._frames > frames_before:
+                pause = BACK_OFF.shortest
+            else:
+                pause = min(2 * pause, BACK_OFF.longest)
+            done.wait(pause)
 
     def _relay(self, feed: Iterable[Frame], done: Event) -> None:
-        """Frames get indices and times that run on across connections."""
+        """Hand over one connection's frames, with indices and times that run on from the last."""
         offset = None
         for frame in feed:
             if done.is_set():
                 return
             if offset is None:
                 self._began = self._began or time.monotonic()
-                offset = max(time.monotonic() - self._began, self._now) * bool(self._frames)
-                offset -= frame.time or 0
+                resumes_at = max(time.monotonic() - self._began, self._now) if self._frames else 0.0
+                offset = resumes_at - (frame.time or 0)
             self._now = offset + (frame.time or 0)
             with self._changed:
-                while self._can_wait(feed) and self._newest and not done.is_set():
-                    self._changed.wait(POLL)
+                while self._is_read_whole(feed) and self._newest and not done.is_set():
+                    self._changed.wait(POLL_SECONDS)
                 self._newest = replace(frame, index=self._frames, time=self._now)
-                self._frames, self._failure = self._frames + 1, None
+                self._frames += 1
+                self._failure = None
                 self._changed.notify_all()

@@ -11,7 +11,10 @@ _END: Any = object()
 
 
 def prefetch(items: Iterable[T], depth: Callable[[T], int]) -> Generator[T, None, None]:
-    """`items`, made in another thread up to `depth(item)` ahead. An error arrives in its turn."""
+    """Yield `items`, which another thread produces up to `depth(latest item)` ahead.
+
+    An error is raised in its turn, after the items before it.
+    """
     iterator = iter(items)
     worker = ThreadPoolExecutor(1, "mopn-prefetch")
     try:

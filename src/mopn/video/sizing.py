@@ -15,13 +15,16 @@ class Sizing(BaseModel, frozen=True):
 
     @classmethod
     def of(cls, pixels: float) -> "Sizing":
+        """Scale every picture to exactly this area."""
         return cls(min_pixels=round(pixels), max_pixels=round(pixels))
 
     def scale(self, size: Size) -> float:
+        """The factor by which the sides of a picture of `size` are multiplied."""
         pixels = size[0] * size[1]
         return math.sqrt(min(max(pixels, self.min_pixels), self.max_pixels) / pixels)
 
     def times(self, scale: float) -> "Sizing":
+        """The range for pictures whose sides are `scale` times as long."""
         return Sizing(
             min_pixels=round(self.min_pixels * scale**2),
             max_pixels=round(self.max_pixels * scale**2),

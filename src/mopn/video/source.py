@@ -1,4 +1,4 @@
-"""Turning what a user names into frames."""
+"""Opening the source that a user names, and taking some of its frames."""
 
 import math
 import os
@@ -18,11 +18,13 @@ from mopn.video.live import LiveSource
 from mopn.video.video_file import VideoFile
 
 WEBCAM = re.compile(r"(webcam:|/dev/video)?([0-9]{1,2})")
-STAMP_ROUNDING = 1e-3  # Matroska keeps time in whole milliseconds
+TIMESTAMP_ROUNDING = 1e-3  # seconds; Matroska keeps time in whole milliseconds
 
 
 class Source(Protocol):
-    named_frames: bool
+    """Anything that yields frames: a video, images, a stream or a webcam."""
+
+    named_frames: bool  # each frame is one of `files`
     live: bool  # its frames do not wait, so none may be read ahead
     length: int | None  # frames, as the source states them
     rate: float | None  # frames a second; None where frames have no times
@@ -39,7 +41,7 @@ def check_rate(rate: float | None) -> None:
 
 
 def open_source(name: str | os.PathLike[str], folder_fps: float | None = None) -> Source:
-    """A video, an image or a folder of images."""
+    """Open a video, an image or a folder of images. `folder_fps` times frames that have none."""
     check_rate(folder_fps)
     if scheme_of(os.fspath(name)):
         raise MopnError("this takes a video, an image or a folder of images, not a stream")
@@ -64,8 +66,9 @@ def open_source(name: str | os.PathLike[str], folder_fps: float | None = None) -
 
 
 def open_live(name: str) -> LiveSource | None:
-    """A stream's URL or a webcam. None for any other name."""
-    name = from_environment(name) if scheme_of(name) or VARIABLE.fullmatch(name) else name
+    """Open a stream's URL or a webcam, without connecting yet. None for any other name."""
+    if scheme_of(name) or VARIABLE.fullmatch(name):
+        name = from_environment(name)
     if scheme := scheme_of(name):
         if scheme not in SCHEMES:
             raise MopnError(f"cannot read {scheme} streams: expected {', '.join(SCHEMES)}")
@@ -77,8 +80,9 @@ def open_live(name: str) -> LiveSource | None:
 
 
 def open_any(name: str | os.PathLike[str], folder_fps: float | None = None) -> Source:
-    """A file, a folder, a stream or a webcam."""
-    if not (live := open_live(os.fspath(name))):
+    """Open a file, a folder, a stream or a webcam."""
+    live = open_live(os.fspath(name))
+    if live is None:
         return open_source(name, folder_fps)
     if folder_fps is not None:
         raise UsageError("a camera has its own times: a folder rate does not apply")
@@ -103,14 +107,14 @@ def rate_at_most(source: Source, fps: float | None) -> float | None:
 def _first_of_each_slot(frames: Iterable[Frame], fps: float) -> Iterator[Frame]:
     last_slot = -1
     for frame in frames:
-        slot = math.floor(((frame.time or 0) + STAMP_ROUNDING) * fps)
+        slot = math.floor(((frame.time or 0) + TIMESTAMP_ROUNDING) * fps)
         if slot > last_slot:
             last_slot = slot
             yield frame
 
 
 def frames_at(footage: Path | tuple[Path, ...], wanted: Collection[int]) -> Iterator[Frame]:
-    """Those of the wanted frames that exist, in order."""
+    """The frames of a video, or of images, whose indices are `wanted`, in order."""
     if not isinstance(footage, Path):
         indices = sorted(index for index in wanted if index >= 0)
         for frame in ImageFiles([footage[index] for index in indices]):

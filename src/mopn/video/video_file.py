@@ -1,51 +1,117 @@
-"""A video file as a source of frames."""
+"""Reading a video file as a source of frames, and saying what of it was damaged or cut off."""
 
+import os
 from collections.abc import Iterator
 from fractions import Fraction
 from pathlib import Path
+from typing import BinaryIO
 
 import av
 from av.container import InputContainer
 from av.format import Flags
 
 from mopn.errors import IncompleteError, MopnError, UsageError
-from mopn.video.clock import Clock
-from mopn.video.decoding import Decoding
-from mopn.video.frame import Frame
-from mopn.video.limits import MAX_VIDEO_PIXELS, over_limit
+from mopn.video.decoding import ASSUMED_RATE, MATROSKA_OVERHEAD, Clock, TrackDecoder
+from mopn.video.frame import MAX_VIDEO_PIXELS, Frame, over_limit
 from mopn.video.pixels import as_shown
-from mopn.video.truncation import truncation
 
-ASSUMED_RATE = 25  # what players assume of a stream that states no rate
 # FFmpeg shows text files as video, and follows playlists to other files.
-NOT_FOOTAGE = frozenset(["tty", "bin", "xbin", "adf", "idf", "concat", "hls", "dash"])
+TEXT_FORMATS = frozenset(["tty", "bin", "xbin", "adf", "idf", "concat", "hls", "dash"])
 NO_TIMESTAMPS: int = Flags.no_timestamps.value  # type: ignore[assignment]
-BOUNDED = {"max_pixels": str(MAX_VIDEO_PIXELS)}
+PIXEL_LIMIT_OPTION = {"max_pixels": str(MAX_VIDEO_PIXELS)}
+# Containers state their length loosely, so a smaller shortfall is not called a truncation.
+SLACK_SECONDS = 0.5
+TS_PACKET_BYTES = (188, 192, 204)
+MATROSKA_SEGMENT = b"\x18\x53\x80\x67"
+MATROSKA_CUES = b"\x1c\x53\xbb\x6b"
+
+
+def _matroska_is_cut(file: BinaryIO, size: int, read_up_to: int) -> bool:
+    """Whether the file is smaller than its segment states, or ends inside a packet."""
+    before, found, after = file.read(256).partition(MATROSKA_SEGMENT)
+    length = 9 - int.from_bytes(after[:1]).bit_length()  # its first set bit marks a number's length
+    unknown = (1 << 7 * length) - 1
+    stated = int.from_bytes(after[:length]) & unknown
+    if stated != unknown:
+        return size < len(before + found) + length + stated
+    file.seek(read_up_to)  # a live recording states no size, but may end with part of a packet
+    return size - read_up_to > MATROSKA_OVERHEAD and MATROSKA_CUES not in file.read(256)
+
+
+def _mp4_is_cut(file: BinaryIO, size: int) -> bool:
+    """Whether its chain of boxes breaks off. What phones add after the last box is no break."""
+    start = 0
+    fragmented = False
+    while start + 8 <= size:
+        file.seek(start)
+        header = file.read(16)
+        name = header[4:8]
+        length = int.from_bytes(header[:4])
+        if length == 0:  # it runs to the end of the file
+            length = size - start
+        elif length == 1:  # a length of 64 bits follows
+            length = int.from_bytes(header[8:])
+        if length < 8 or not name.strip().isalnum():
+            return fragmented
+        if start + length > size:
+            return name in (b"mdat", b"moof")
+        start += length
+        fragmented = fragmented or name == b"moof"
+    return False
+
+
+def _truncation(
+    file: BinaryIO, container: InputContainer, stream: av.VideoStream, decoder: TrackDecoder
+) -> str | None:
+    """Say how a file that has been read to its end is cut short, if it is. FFmpeg does not."""
+    size = os.fstat(file.fileno()).st_size
+    stated_seconds = (container.duration or 0) / av.time_base
+    is_cut = False
+    if decoder.container_format == "mpegts":  # it states no length
+        stated_seconds = 0
+        is_cut = all(size % packet for packet in TS_PACKET_BYTES)
+    elif decoder.container_format == "matroska":
+        is_cut = _matroska_is_cut(file, size, decoder.next_byte or 0)
+    elif decoder.container_format == "mov":
+        is_cut = _mp4_is_cut(file, size)
+    elif decoder.container_format == "avi":  # FFmpeg shortens its duration to fit the file's size
+        stated_seconds = float(stream.frames * (stream.time_base or 0))
+        stated_size = int.from_bytes(file.read(8)[4:], "little")
+        is_cut = size < stated_size < 2**32 - 1  # the largest value means that it is unknown
+    if 0 < decoder.seconds_read < stated_seconds - max(SLACK_SECONDS, 2 * decoder.interval):
+        return f"it ends at {decoder.seconds_read:.1f} s of {stated_seconds:.1f} s"
+    return "its end is cut off" if is_cut else None
 
 
 class _PixelAspect:
-    """The container overrules the codec, until the codec changes its mind midway."""
+    """Follows a track's pixel aspect ratio: the container's, until the codec's changes midway."""
 
     def __init__(self, stream: av.VideoStream):
-        self._codec, self._aspect = stream.codec_context, stream.sample_aspect_ratio
-        self._codecs_own = self._codec.sample_aspect_ratio
+        self._codec = stream.codec_context
+        self._aspect = stream.sample_aspect_ratio
+        self._codec_aspect = self._codec.sample_aspect_ratio
 
     def of(self, decoded: av.VideoFrame) -> Fraction | None:
         codec = self._codec  # it runs a few frames ahead of those that it gives
         has_caught_up = (decoded.width, decoded.height) == (codec.width, codec.height)
-        if has_caught_up and codec.sample_aspect_ratio != self._codecs_own:
-            self._aspect = self._codecs_own = codec.sample_aspect_ratio
+        if has_caught_up and codec.sample_aspect_ratio != self._codec_aspect:
+            self._aspect = self._codec_aspect = codec.sample_aspect_ratio
         return self._aspect
 
 
 class VideoFile:
-    named_frames = live = False
+    """A source that reads the first video track of a file."""
+
+    named_frames = False
+    live = False
 
     def __init__(self, path: Path, rate: float | None = None):
-        """`rate` is for a raw stream, such as a recorder's `.h264`, which has no timestamps."""
-        self.path, self.files, self._given_rate = path, [path], rate
+        """Check the file. `rate` is for a raw stream, such as `.h264`, which has no timestamps."""
+        self.path = path
+        self.files = [path]
+        self._given_rate = rate
         with self._open() as container:
-            stream = self._footage(container)
+            stream = self._video_track(container)
             if rate and not container.format.flags & NO_TIMESTAMPS:
                 raise UsageError(
                     f"{path} is a video and has its own times: a folder rate does not apply"
@@ -59,7 +125,7 @@ class VideoFile:
         try:
             # An absolute path, because FFmpeg reads "cam:1.mp4" as a protocol and a name.
             name = str(self.path.absolute())
-            return av.open(name, options=BOUNDED | options, metadata_errors="ignore")
+            return av.open(name, options=PIXEL_LIMIT_OPTION | options, metadata_errors="ignore")
         except (av.InvalidDataError, av.EOFError) as error:
             with self.path.open("rb") as file:
                 if file.read(8).endswith(b"ftyp"):
@@ -73,8 +139,9 @@ class VideoFile:
     def _unreadable(self, cause: str | None) -> MopnError:
         return MopnError(f"cannot read {self.path}: {cause}")
 
-    def _footage(self, container: InputContainer) -> av.VideoStream:
-        if container.format.name in NOT_FOOTAGE:
+    def _video_track(self, container: InputContainer) -> av.VideoStream:
+        """The first video track that is not a cover picture, with the size limit set on it."""
+        if container.format.name in TEXT_FORMATS:
             raise self._unreadable("it is text, not a video or an image")
         for stream in container.streams.video:
             if av.stream.Disposition.attached_pic not in stream.disposition:
@@ -83,32 +150,41 @@ class VideoFile:
                 if stream.width * stream.height > MAX_VIDEO_PIXELS:
                     size = stream.width, stream.height
                     raise self._unreadable(over_limit(MAX_VIDEO_PIXELS, size))
-                stream.codec_context.options = dict(BOUNDED)  # the size can change midway
+                stream.codec_context.options = dict(
+                    PIXEL_LIMIT_OPTION
+                )  # the size can change midway
                 return stream
         raise self._unreadable("it has no video track")
 
     def __iter__(self) -> Iterator[Frame]:
-        # The clock handles stamps that wrap. FFmpeg would take any restart for a wrap, 26 hours on.
+        """Yield every frame that can be read, and then raise `IncompleteError` if any was not."""
+        # The clock handles wrapping. FFmpeg would take any restart for a wrap, 26 hours on.
         with self._open(correct_ts_overflow="0") as container:
-            stream = self._footage(container)
-            clock, decoding = Clock(self._rate), Decoding(container, stream, 1 / self._rate)
-            aspect, frame = _PixelAspect(stream), None
-            for index, (stamp, decoded) in enumerate(decoding):
+            stream = self._video_track(container)
+            clock = Clock(self._rate)
+            decoder = TrackDecoder(container, stream, 1 / self._rate)
+            aspect = _PixelAspect(stream)
+            any_frame_read = False
+            for index, (stamp, decoded) in enumerate(decoder):
                 time = clock.read(None if self._given_rate else stamp)
                 if decoded is not None:
-                    yield (frame := as_shown(decoded, aspect.of(decoded), index, time))
-            if frame is None:
+                    any_frame_read = True
+                    yield as_shown(decoded, aspect.of(decoded), index, time)
+            if not any_frame_read:
                 cause = "it holds no readable frame"
                 if not stream.width:  # a decoder that refuses a size also forgets it
                     cause += f", or {over_limit(MAX_VIDEO_PIXELS)}"
                 raise self._unreadable(cause)
             with self.path.open("rb") as file:
-                cut = truncation(file, container, stream, decoding)
-        faults = [
-            decoding.damaged and f"{decoding.damaged} of its packets were damaged",
-            decoding.lost and f"{decoding.lost} of its frames were skipped",
-            decoding.failure and f"reading stopped early ({decoding.failure})",
-            cut,
-        ]
-        if said := ", and ".join(fault for fault in faults if fault):
-            raise IncompleteError(f"{self.path} is incomplete: {said}")
+                truncation = _truncation(file, container, stream, decoder)
+        faults = []
+        if decoder.damaged_packets:
+            faults.append(f"{decoder.damaged_packets} of its packets were damaged")
+        if decoder.lost_frames:
+            faults.append(f"{decoder.lost_frames} of its frames were skipped")
+        if decoder.failure:
+            faults.append(f"reading stopped early ({decoder.failure})")
+        if truncation:
+            faults.append(truncation)
+        if faults:
+            raise IncompleteError(f"{self.path} is incomplete: {', and '.join(faults)}")

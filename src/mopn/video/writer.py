@@ -6,15 +6,19 @@ from pathlib import Path
 import av
 import cv2
 
-from mopn.arrays import Map, Picture, Size
+from mopn.arrays import Array, Picture, Size
 
-TICKS_A_SECOND = 90_000
-BT601, LIMITED_RANGE = 6, 1  # FFmpeg's names for what OpenCV's conversion gives
+TICKS_PER_SECOND = 90_000
+# FFmpeg's numbers for the colour space and range that OpenCV's conversion gives.
+BT601 = 6
+LIMITED_RANGE = 1
 
 
 class VideoWriter:
+    """Encodes pictures to a file, each at its own time."""
+
     def __init__(self, path: Path, size: Size, rate: float, key_frame_every: int = 50):
-        """The sides of `size` must be even. `rate` is nominal: each picture has its own time."""
+        """Create the file. The sides of `size` must be even, and `rate` is only nominal."""
         # Fragments until it is closed, so that even a killed process leaves a file that plays.
         self._container = av.open(
             str(path.absolute()),  # given a file object, PyAV prints a traceback if the disk fills
@@ -28,22 +32,26 @@ class VideoWriter:
             "libx264", Fraction(rate).limit_denominator(1001), options
         )
         self._stream.width, self._stream.height = size
-        self._stream.time_base = self._stream.codec_context.time_base = Fraction(1, TICKS_A_SECOND)
+        self._stream.time_base = self._stream.codec_context.time_base = Fraction(
+            1, TICKS_PER_SECOND
+        )
         self._stream.codec_context.colorspace = BT601
         self._stream.codec_context.color_range = LIMITED_RANGE
-        self._interval = round(TICKS_A_SECOND / rate)
+        self._ticks_per_frame = round(TICKS_PER_SECOND / rate)
         self._last_tick = -1
 
     def write(self, picture: Picture, time: float) -> None:
-        planes: Map = cv2.cvtColor(picture, cv2.COLOR_RGB2YUV_I420)
+        """Add a picture at `time`, in seconds, or just after the one before if that is later."""
+        planes: Array = cv2.cvtColor(picture, cv2.COLOR_RGB2YUV_I420)
         frame = av.VideoFrame.from_ndarray(planes, "yuv420p")
-        frame.pts = self._last_tick = max(round(time * TICKS_A_SECOND), self._last_tick + 1)
+        frame.pts = self._last_tick = max(round(time * TICKS_PER_SECOND), self._last_tick + 1)
         frame.time_base = self._stream.codec_context.time_base
         self._mux(frame)
 
     def _mux(self, frame: av.VideoFrame | None) -> None:
+        """Encode a frame and write its packets. None flushes the encoder."""
         for packet in self._stream.encode(frame):
-            packet.duration = self._interval  # without one, players drop the last picture
+            packet.duration = self._ticks_per_frame  # without one, players drop the last picture
             self._container.mux(packet)
 
     def close(self) -> None:
