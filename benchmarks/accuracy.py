@@ -71,15 +71,13 @@ def main(
     every_frame: bool = False,
     record: bool = False,
 ):
-    loaded, engine = (
-        ModelFile.read(model),
-        EngineOptions(model=model, every_frame=every_frame).engine(),
-    )
+    engine = EngineOptions(model=model, every_frame=every_frame).engine()
     figures = list(video_figures(engine, only))
     for figure in still_figures(engine, mopn.Counter(model), stills) if stills else ():
         print(f"{figure.footage}: {figure.result}", flush=True)
         figures.append(figure)
     if record and model:
+        loaded = ModelFile.read(model)
         replace(loaded, card=loaded.card.model_copy(update={"figures": tuple(figures)})).write(
             model
         )

@@ -17,9 +17,9 @@ from accuracy import clips_of
 from development_sets import data_folder
 
 from mopn.datasets import public
-from mopn.engines.openvino import OpenVinoEngine
+from mopn.engines.options import EngineOptions
 from mopn.evaluation.metrics import Scores, compare
-from mopn.model.file import DEFAULT_MODEL, ModelFile
+from mopn.model.file import DEFAULT_MODEL
 
 FRAMES = 10
 
@@ -51,9 +51,7 @@ def main(
             command = ["adapt", source, "--labels", labels, "-o", adapted, "--model", model]
             subprocess.run([sys.executable, "-m", "mopn", *command], check=True)
             seconds = time.monotonic() - began
-            scores = Scores.of(
-                list(compare(OpenVinoEngine(ModelFile.read(adapted)), [second], mall))
-            )
+            scores = Scores.of(list(compare(EngineOptions(model=adapted).engine(), [second], mall)))
         print(
             f"{name}: {seconds:.0f} s, MAE {scores.mae:.2f} ({scores.relative_error:.1%}), "
             f"bias {scores.bias:+.2f}",

@@ -51,15 +51,15 @@ def _operations(working_size):
     import torch
     from torch.utils.flop_counter import FlopCounterMode
 
-    from mopn.nn.mopn import restore
+    from mopn.nn.builders import restore
 
     network = restore(ModelFile.read()).eval()
     with torch.no_grad():
         pictures = torch.zeros(1, *working_size[::-1], 3, dtype=torch.uint8)
-        _, *maps = network.baseline(network.extractor(pictures))
-        motion = [torch.zeros(1, 3, *level.shape[2:]) for level in maps]
+        state = network.decode(network.extractor(pictures)).state
+        motion = [torch.zeros(1, 3, *level.shape[2:]) for level in state]
         with FlopCounterMode(display=False) as counter:
-            network.motion(network.extractor(pictures), maps, motion)
+            network.decode(network.extractor(pictures), state, motion)
     return counter.get_total_flops()
 
 

@@ -9,7 +9,7 @@ from footage import encode, save
 from PIL import Image
 
 import mopn
-from mopn.counting.observing import observe
+from mopn.counting.keyframes import select_keyframes
 from mopn.datasets.synthetic.plaza import Plaza
 from mopn.engines.openvino import OpenVinoEngine, ov
 from mopn.flow.estimator import dis
@@ -74,13 +74,13 @@ def test_the_trained_models_output_depends_on_the_flow(plaza):
         np.pad(plaza.picture(6), [(0, 0), (0, 8), (0, 0)], "edge"),
     )
     frames = [Frame.of(scene[:, left : left + 640].copy()) for left in (0, 8)]
-    first, second = observe(frames, engine, dis)
-    _, maps = engine.decode(first.look.features(), None, None)
-    features = second.look.features()
+    first, second = select_keyframes(frames, engine, dis)
+    state = first.features.baseline_prediction().state
+    features = second.features.features()
 
     def density_with(flow_factor):
         factors = np.float32([flow_factor, flow_factor, 1])[:, None, None]
-        return engine.decode(features, maps, [level * factors for level in second.motion])[0]
+        return engine.decode(features, state, [level * factors for level in second.motion]).density
 
     right, none, backwards = map(density_with, (1, 0, -1))
     for wrong in (none, backwards):

@@ -9,17 +9,13 @@ from torchvision.models.optical_flow import raft_small
 from mopn import MopnError
 from mopn.flow.estimator import DisFlow
 from mopn.flow.pyramid import FlowPyramid
-from mopn.model.spec import Preprocessing
+from mopn.model.presets import FAST
 from mopn.nn.fusion import warp
 from mopn.training.raft import RaftFlow
 from mopn.video.frame import Frame
 from mopn.video.sizing import Sizing
 
-PREPROCESSING = Preprocessing(
-    sizing=Sizing(min_pixels=640 * 480, max_pixels=1024 * 768),
-    level_strides=(32, 16, 8),
-    flow_strides=(16, 8, 4),
-)
+SPEC = FAST.with_sizing(Sizing(min_pixels=640 * 480, max_pixels=1024 * 768))
 
 
 @given(st.integers(-3, 3), st.integers(-3, 3))
@@ -33,9 +29,9 @@ def test_warping_undoes_a_known_shift(right, down):
 
 def test_every_level_measures_a_shift_in_its_own_cells():
     scene = texture(0, (700, 540), blur=10)
-    pyramid = FlowPyramid(PREPROCESSING)
+    pyramid = FlowPyramid(SPEC)
     assert pyramid.advance(Frame.of(scene[20:500, 20:660]), (640, 480)) is None
-    levels = pyramid.network_input(pyramid.advance(Frame.of(scene[12:492, 36:676]), (640, 480)))
+    levels = pyramid.motion_inputs(pyramid.advance(Frame.of(scene[12:492, 36:676]), (640, 480)))
     for level, stride in zip(levels, (32, 16, 8), strict=True):
         assert level.shape == (3, 480 // stride, 640 // stride)
         right, down, mismatch = np.median(level, axis=(1, 2))
@@ -54,7 +50,7 @@ def test_dis_takes_any_size(height, width):
 @given(st.integers(200, 8000), st.floats(0.3, 3))
 def test_the_working_size_keeps_the_shape_within_the_models_range(width, shape):
     height = round(width * shape)
-    across, down = PREPROCESSING.working_size((width, height))
+    across, down = SPEC.working_size((width, height))
     assert across % 32 == down % 32 == 0
     assert 0.9 * 640 * 480 < across * down < 1.1 * 1024 * 768
     assert down / across == pytest.approx(shape, rel=0.1)
@@ -64,7 +60,7 @@ def test_raft_takes_the_place_of_dis(tmp_path):
     torch.manual_seed(0)
     reference = raft_small().eval()
     torch.save(reference.state_dict(), tmp_path / "raft.pth")
-    pyramid = FlowPyramid(PREPROCESSING, RaftFlow("small", tmp_path / "raft.pth"))
+    pyramid = FlowPyramid(SPEC, RaftFlow("small", tmp_path / "raft.pth"))
     pyramid.advance(Frame.of(before := texture(0, (512, 512))), (512, 512))
     levels = pyramid.advance(Frame.of(np.roll(before, 8, axis=1)), (512, 512))
     assert [level.flow.shape for level in levels] == [(32, 32, 2), (64, 64, 2), (128, 128, 2)]

@@ -31,8 +31,8 @@ def test_waiting_pictures_of_one_size_run_together_and_each_gets_its_own_feature
     sizes, waiting = batch_sizes(engine), [engine.extract(picture) for picture in pictures]
     engine.extract(pictures[0])  # abandoned, so never run
     for picture, features in zip(pictures, waiting, strict=True):
-        expected = alone.arrays(alone.extract(picture)())
-        np.testing.assert_allclose(engine.arrays(features())[0], expected[0], atol=0.02)
+        expected = alone.feature_maps(alone.extract(picture)())
+        np.testing.assert_allclose(engine.feature_maps(features())[0], expected[0], atol=0.02)
     assert sizes == [GPU_BATCH, 2, 1]
 
 

@@ -73,13 +73,13 @@ def test_changing_a_result_does_not_change_the_next(counter, video):
     assert next(results).count == pytest.approx(first.count)
 
 
-@given(st.integers(0, 1000), st.floats(0, 30), st.sampled_from([1, 2]))
-def test_carrying_keeps_everybody(seed, spread, coarser):
+@given(st.integers(0, 1000), st.floats(0, 30), st.sampled_from([1, 2]), st.sampled_from([3, 0, 40]))
+def test_carrying_keeps_everybody(seed, spread, coarser, chest_offset):
     rng = np.random.default_rng(seed)
     density = rng.random((24, 32), np.float32) ** 20
-    after = propagate_density(
-        density, rng.normal(0, spread, (24 // coarser, 32 // coarser, 2)).astype("f4")
-    )
+    flow = rng.normal(0, spread, (24 // coarser, 32 // coarser, 2)).astype("f4")
+    after = propagate_density(density, flow, chest_offset)
+    assert after.shape == density.shape
     assert after.min() >= 0
     assert after.sum() == pytest.approx(density.sum(), rel=1e-4)
 

@@ -22,8 +22,8 @@ def test_reading_and_writing_loses_nothing(tmp_path):
     original = ModelFile.read()
     original.write(tmp_path / "copy.mopn")
     copy = ModelFile.read(tmp_path / "copy.mopn")
-    assert (copy.preprocessing, copy.card, copy.graphs) == (
-        original.preprocessing,
+    assert (copy.spec, copy.card, copy.graphs) == (
+        original.spec,
         original.card,
         original.graphs,
     )
@@ -48,15 +48,23 @@ def test_the_default_model_is_small_and_credits_only_sets_it_may_learn_from():
 
 
 def test_a_newer_format_asks_for_an_upgrade(tmp_path):
-    newer = altered(tmp_path / "a.mopn", "model.json", lambda _: json.dumps({"format": 2}))
+    newer = altered(tmp_path / "a.mopn", "model.json", lambda _: json.dumps({"format": 3}))
     with pytest.raises(MopnError, match="newer mopn"):
         Counter(newer)
 
 
-@pytest.mark.parametrize("member", ["model.json", "weights.safetensors", "extractor.onnx"])
-def test_a_damaged_part_gets_a_message(tmp_path, member):
-    with pytest.raises(MopnError, match="the model"):
-        Counter(altered(tmp_path / "a.mopn", member, lambda content: content[: len(content) // 2]))
+@pytest.mark.parametrize(
+    "member",
+    ["model.json", "weights.safetensors", "extractor.onnx", "baseline.onnx", "motion.onnx"],
+)
+def test_a_damaged_part_gets_a_message(cli, clip, tmp_path, member):
+    model = altered(tmp_path / "a.mopn", member, lambda content: content[: len(content) // 2])
+    outcome = cli("count", clip, "--model", model)
+    if member == "motion.onnx":  # it is first needed at the second key frame
+        assert outcome.status == 1
+        assert outcome.err.splitlines()[-1].startswith("mopn: cannot run the model")
+    else:
+        assert outcome.refused("the model")
 
 
 def test_a_truncated_flipped_or_missing_file_gets_a_message(cli, clip, tmp_path):

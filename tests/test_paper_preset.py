@@ -6,7 +6,7 @@ import pytest
 import torch
 
 from mopn.datasets import public
-from mopn.nn.mopn import MOPN
+from mopn.nn.builders import build_network
 from mopn.training import losses
 from mopn.training.checkpoint import Checkpoint
 from mopn.training.config import TrainConfig
@@ -35,7 +35,7 @@ def mall(tmp_path):
 @pytest.fixture
 def network():
     torch.manual_seed(0)
-    return MOPN(PAPER.architecture)
+    return build_network(PAPER.spec.architecture)
 
 
 def same(one, other):
@@ -93,7 +93,7 @@ def test_maps_come_from_the_baseline_once_and_are_then_carried_forward(mall, net
     )
     made, given = [], []
     for part in (network.baseline, network.motion):
-        part.register_forward_hook(lambda part, _, output: made.append((part, output[1:])))
+        part.register_forward_hook(lambda part, _, output: made.append((part, output.state)))
     network.motion.register_forward_pre_hook(lambda _, inputs: given.append(inputs[1]))
     objective(batches.batch(0))
     objective(batches.batch(1))

@@ -12,7 +12,7 @@ from scenes import box, camera, result_with
 import mopn
 from mopn.datasets.own_footage import labelled_clip
 from mopn.model.file import ModelFile
-from mopn.nn.mopn import restore
+from mopn.nn.builders import restore
 from mopn.server.site import SITE
 from mopn.server.storage.history import History
 from mopn.server.storage.period import Period
@@ -96,7 +96,7 @@ def test_the_history(tmp_path):
 @pytest.mark.parametrize(("release", "sets"), [("0.1", 7), ("0.2", 10)])
 def test_the_model_file(release, sets, plaza, clip):
     model = ModelFile.read(path := RELEASED / f"model-{release}.mopn")
-    assert (len(model.card.data), model.preprocessing.ruler is None) == (sets, release == "0.1")
+    assert (len(model.card.data), model.spec.scale.search is None) == (sets, release == "0.1")
     assert restore(model).state_dict().keys() == model.weights.keys()
     *_, last = mopn.Counter(path).stream(clip)
     assert last.count == pytest.approx(len(plaza.heads(last.time)), rel=0.15)

@@ -61,7 +61,7 @@ def test_training_writes_a_model_with_its_card_and_its_curves(trained):
     assert list(model.card.steps) == ["baseline", "settling", "motion"]
     assert (model.card.started_from, model.card.validation["frames"]) == ("the default model", 1)
     assert {"Mall", "ShanghaiTech B"} <= {credit.name for credit in model.card.data}
-    assert model.preprocessing.working_size((640, 480)) == (320, 256)
+    assert model.spec.working_size((640, 480)) == (320, 256)
     assert not same_weights(trained, None)
 
 
@@ -197,7 +197,7 @@ def test_training_from_imagenet_learns(cli, mall, tmp_path):
         (["--sigma", "-1"], "above 0"),
         (["--fold", "2"], "--fold"),
         (["--labels", "a.csv"], "--dataset own"),
-        (["--preset", "paper", "--start", "default"], "has the preset fast"),
+        (["--preset", "paper", "--start", "default"], "another architecture than the preset paper"),
     ],
 )
 def test_a_contradictory_request_is_refused(cli, mall, tmp_path, options, cause):

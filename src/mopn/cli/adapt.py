@@ -2,7 +2,7 @@
 
 import json
 import time
-from dataclasses import asdict
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Annotated
 
@@ -10,10 +10,25 @@ from cyclopts import Parameter
 
 from mopn.cli.research import LabelOptions
 from mopn.cli.terminal import progress_bar, say
-from mopn.errors import MopnError, UsageError
+from mopn.engines.options import Device, EngineOptions
+from mopn.errors import MopnError
 from mopn.files import check_outputs, check_suffix
 
 SECONDS_TO_JUDGE = 8
+
+
+@Parameter(name="*")
+@dataclass(frozen=True, kw_only=True)
+class AdaptOptions(EngineOptions):
+    """The engine's options that apply to adapting.
+
+    It judges on key frames only, and trains on a GPU wherever there is one.
+    """
+
+    model: Path | None = None
+    """The .mopn file to start from, instead of the default model."""
+    every_frame: bool = field(default=False, init=False)
+    device: Device = field(default="cpu", init=False)
 
 
 def adapt(
@@ -22,10 +37,10 @@ def adapt(
     *,
     labels: Path,
     output: Annotated[Path, Parameter(alias="-o")],
-    model: Path | None = None,
     minutes: float = 1.9,
     as_json: Annotated[bool, Parameter(name="--json")] = False,
     marks: LabelOptions | None = None,
+    options: AdaptOptions | None = None,
 ) -> None:
     """Tune a model to one camera, from a few labelled frames.
 
@@ -37,25 +52,19 @@ def adapt(
         A labels CSV, or an export of CVAT, Label Studio, VIA, COCO or YOLO.
     output
         The .mopn file to write.
-    model
-        The .mopn file to start from, instead of the default model.
     minutes
         The wall time that the whole command may take.
     as_json
         Print progress and the errors as JSON Lines.
     """
     started = time.monotonic() - SECONDS_TO_JUDGE
+    options = options or AdaptOptions()
     check_suffix(output, "a model", ".mopn")
 
-    from mopn.model.file import DEFAULT_MODEL, ModelFile
     from mopn.video.source import open_source
 
-    check_outputs([output], [*open_source(source).files, labels, model or DEFAULT_MODEL])
-    base = ModelFile.read(model)
-    if base.card.preset != "fast":
-        raise UsageError(
-            f"adapt takes a model of the fast preset, and {model} is {base.card.preset}"
-        )
+    check_outputs([output], [*open_source(source).files, labels, options.model_path()])
+    base = options.model_file()
 
     from mopn.training import adapt as adapting
     from mopn.training.initial_weights import InitialWeights
@@ -72,7 +81,8 @@ def adapt(
             Path(source),
             labels,
             (marks or LabelOptions()).meaning(),
-            InitialWeights.of(model or DEFAULT_MODEL, base),
+            InitialWeights.of(options.model_path(), base),
+            options,
             minutes,
             report,
             started,

@@ -9,6 +9,7 @@ from cyclopts import Parameter
 
 from mopn.cli.research import DataOptions
 from mopn.cli.terminal import progress_bar, say
+from mopn.engines.options import EngineOptions
 from mopn.errors import MopnError
 from mopn.files import check_outputs, check_suffix
 
@@ -30,10 +31,9 @@ def evaluate(
     /,
     *,
     data: DataOptions,
-    model: Path | None = None,
     as_json: Annotated[bool, Parameter(name="--json")] = False,
     plot: Path | None = None,
-    every_frame: bool = False,
+    options: Annotated[EngineOptions | None, Parameter(name="*")] = None,
 ) -> None:
     """Score a model on a data set's test frames, counting them as `count` would.
 
@@ -41,32 +41,28 @@ def evaluate(
     ----------
     folder
         The data set.
-    model
-        A .mopn file, instead of the default model.
     as_json
         Print JSON instead of a table.
     plot
         Also draw predicted against true counts, as .png, .svg or .pdf.
-    every_frame
-        Run the network on every frame of a video, not only on key frames.
     """
     from mopn.datasets.clips import frame_count, frames_seen
-    from mopn.engines.options import EngineOptions
     from mopn.evaluation.metrics import Scores, compare
-    from mopn.model.file import DEFAULT_MODEL, ModelFile
 
-    dataset, loaded = data.load(folder), ModelFile.read(model)
+    options = options or EngineOptions()
+    dataset = data.load(folder)
+    model = options.model_file()
     if not (total := frame_count(dataset.test)):
         raise MopnError(f"{folder} holds no test frames of {dataset.credit.name}")
     if plot:
         from mopn.evaluation.plots import plot_counts
 
-        check_outputs([plot], [*data.inputs(dataset), model or DEFAULT_MODEL])
+        check_outputs([plot], [*data.inputs(dataset), options.model_path()])
         check_suffix(plot, "a plot", ".png", ".svg", ".pdf")
-    if seen := frames_seen(loaded.card, dataset.test):
+    if seen := frames_seen(model.card, dataset.test):
         say(f"Warning: the model trained on {seen} of these {total} frames: scores flatter it.")
     with progress_bar() as bar:
-        engine = EngineOptions(model=model, every_frame=every_frame).engine()
+        engine = options.engine(model)
         compared = compare(engine, dataset.test, dataset, data.flow_method())
         comparisons = list(bar.track(compared, total, description="Scoring"))
     scores = asdict(Scores.of(comparisons))

@@ -13,13 +13,9 @@ if TYPE_CHECKING:
 
 
 def _lines(model: "ModelFile") -> Iterator[str]:
-    card, sizing = model.card, model.preprocessing.sizing
-    areas = dict.fromkeys(
-        f"{pixels / 1e6:.2f}" for pixels in (sizing.min_pixels, sizing.max_pixels)
-    )
-    size = (
-        "found for each scene" if model.preprocessing.ruler else f"{' to '.join(areas)} megapixels"
-    )
+    card, scale = model.card, model.spec.scale
+    areas = dict.fromkeys(f"{pixels / 1e6:.2f}" for pixels in (scale.min_pixels, scale.max_pixels))
+    size = "found for each scene" if scale.search else f"{' to '.join(areas)} megapixels"
     figures = [f"{figure.footage}: {figure.result}" for figure in card.figures]
     if card.validation:
         figures.append(

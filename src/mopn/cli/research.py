@@ -126,10 +126,12 @@ class RecipeOptions:
         if data.dataset != "general":
             dataset = data.load(root)
             material = TrainingData.of(replace(dataset, sizing=dataset.sizing.times(self.scale)))
-        elif self.preset == "fast" and self.scale == 1:
+        elif preset.spec == GENERAL.spec and self.scale == 1:
             preset, material, wish = GENERAL, general_training_data(root), wish or IMAGENET
         else:
-            raise UsageError("the general mix takes only the fast preset, and no --scale")
+            raise UsageError(
+                f"the general mix takes only the {GENERAL.name} preset, and no --scale"
+            )
         usual = preset.sigma or material.dataset.sigma
         sigma = usual if self.sigma is None else None if self.sigma == "adaptive" else self.sigma
         plan = TrainConfig(preset, material, sigma, minutes, self.epochs, seed, data.flow_method())

@@ -1,5 +1,6 @@
 """`mopn suggest`."""
 
+from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Annotated
@@ -7,9 +8,18 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from mopn.cli.terminal import progress_bar, say
+from mopn.engines.options import EngineOptions
 from mopn.errors import MopnError, UsageError
 
 MOST_FRAMES = 200
+
+
+@Parameter(name="*")
+@dataclass(frozen=True, kw_only=True)
+class SuggestOptions(EngineOptions):
+    """The engine's options, without a choice of key frames: between them, heads lag."""
+
+    every_frame: bool = field(default=True, init=False)
 
 
 def suggest(
@@ -18,7 +28,7 @@ def suggest(
     *,
     output: Annotated[Path, Parameter(alias="-o")],
     frames: int = 10,
-    model: Path | None = None,
+    options: SuggestOptions | None = None,
 ) -> None:
     """Export the frames most worth labelling, with the model's guesses to correct.
 
@@ -30,12 +40,9 @@ def suggest(
         A new or empty folder.
     frames
         How many to export.
-    model
-        A .mopn file, instead of the default model.
     """
     from mopn.annotations import suggesting
     from mopn.annotations.writing import export_suggestions
-    from mopn.engines.options import EngineOptions
     from mopn.video.source import open_source
 
     if not 1 <= frames <= MOST_FRAMES:
@@ -45,7 +52,7 @@ def suggest(
             f"cannot write {output}: it is not an empty folder, and may hold your labels"
         )
     footage = open_source(source)
-    engine = EngineOptions(model=model, every_frame=True).engine()  # between key frames, heads lag
+    engine = (options or SuggestOptions()).engine()
     with TemporaryDirectory(prefix="mopn-") as spool, progress_bar() as bar:
         bar.add_task("Choosing frames", total=None)
         chosen = suggesting.suggest(footage, engine, frames, Path(spool))

@@ -1,37 +1,75 @@
 """Head positions from a density map."""
 
+from dataclasses import dataclass
+
 import cv2
 import numpy as np
 
-from mopn.arrays import Map, Points, Size
-
-REACH = 5  # cells around a peak from which one person's density is gathered
+from mopn.arrays import Array, DensityMap, Mask, Points, Size
 
 
-def local_maxima(density: Map, cells: int, lowest: float) -> Map:
-    """The cells above `lowest` that are the highest in the square of `cells` around them."""
+@dataclass(frozen=True)
+class HeadSettings:
+    """How a density map is divided into people."""
+
+    radius_cells: int = 5
+    """How far around a peak one person's density is gathered. More joins neighbours."""
+    blur_radius_cells: int = 2
+    """The reach of the blur under which peaks are looked for."""
+    blur_sigma_cells: float = 1
+    """The strength of that blur. More prefers a broad bump to a single bright cell."""
+
+
+SETTINGS = HeadSettings()
+
+
+def local_maxima(density: DensityMap, cells: int, lowest: float) -> Mask:
+    """Finds the cells above `lowest` that are the highest in the square of `cells` around them."""
     highest = cv2.dilate(density, np.ones((cells, cells), np.uint8))
     return (density >= highest) & (density > lowest)
 
 
-def find_heads(density: Map, size: Size) -> Points:
-    """One point for each whole person: take a person's worth from the highest peak, and repeat."""
-    margin = REACH + 2
-    left = np.pad(density.astype(np.float32), margin)
-    peaks = cv2.GaussianBlur(left, (5, 5), 1)
-    offsets = np.indices((2 * REACH + 1,) * 2).reshape(2, -1).T - REACH
+def _disc_offsets(radius: int) -> Array:
+    """The offsets (down, across) of the cells within a radius, nearest first: shape (2, n)."""
+    side = 2 * radius + 1
+    offsets = np.indices((side, side)).reshape(2, -1).T - radius
     distances = np.hypot(*offsets.T)
-    down, across = offsets[np.argsort(distances, kind="stable")][: (distances <= REACH).sum()].T
+    nearest_first = offsets[np.argsort(distances, kind="stable")]
+    return nearest_first[: (distances <= radius).sum()].T
+
+
+def _blur(density: DensityMap) -> DensityMap:
+    side = 2 * SETTINGS.blur_radius_cells + 1
+    return cv2.GaussianBlur(density, (side, side), SETTINGS.blur_sigma_cells)
+
+
+def _blur_square(blurred: DensityMap, density: DensityMap, top: int, left: int, side: int) -> None:
+    """Brings one square of `blurred` up to date, which is far quicker than blurring it all."""
+    reach = SETTINGS.blur_radius_cells
+    surroundings = density[
+        max(top - reach, 0) : top + side + reach, max(left - reach, 0) : left + side + reach
+    ]
+    from_corner = _blur(surroundings)[min(top, reach) :, min(left, reach) :]
+    blurred[top : top + side, left : left + side] = from_corner[:side, :side]
+
+
+def find_heads(density: DensityMap, size: Size) -> Points:
+    """Finds one point for each whole person, in the pixels of a frame of this size.
+
+    It takes one person's worth of density from around the highest peak, and repeats.
+    """
+    rows, columns = density.shape
+    margin = SETTINGS.radius_cells + SETTINGS.blur_radius_cells
+    remaining = np.pad(density.astype(np.float32), margin)
+    blurred = _blur(remaining)
+    down, across = _disc_offsets(SETTINGS.radius_cells)
     heads = np.empty((round(float(density.sum(dtype=float))), 2), np.float32)
     for head in heads:
-        y, x = divmod(int(peaks[margin:-margin, margin:-margin].argmax()), density.shape[1])
-        cells = (y + margin + down, x + margin + across)
-        taken = np.diff(left[cells].cumsum().clip(max=1), prepend=0)
-        left[cells] -= taken
+        y, x = divmod(int(blurred[margin:-margin, margin:-margin].argmax()), columns)
+        disc = (y + margin + down, x + margin + across)
+        taken = np.diff(remaining[disc].cumsum().clip(max=1), prepend=0)
+        remaining[disc] -= taken
         head[:] = np.average([x + across, y + down], axis=1, weights=taken + 1e-12) + 0.5
-        changed = np.s_[y : y + 2 * margin + 1, x : x + 2 * margin + 1]
-        context = left[max(y - 2, 0) : y + 2 * margin + 3, max(x - 2, 0) : x + 2 * margin + 3]
-        blurred = cv2.GaussianBlur(context, (5, 5), 1)[min(y, 2) :, min(x, 2) :]
-        peaks[changed] = blurred[: 2 * margin + 1, : 2 * margin + 1]
-    cells_across_and_down = np.array(density.shape[::-1])
-    return np.clip(heads, 0.5, cells_across_and_down - 0.5) * size / cells_across_and_down
+        _blur_square(blurred, remaining, top=y, left=x, side=2 * margin + 1)
+    cells = np.array([columns, rows])
+    return np.clip(heads, 0.5, cells - 0.5) * size / cells

@@ -1,4 +1,4 @@
-"""Counting a part of a frame, and giving the result for the whole of it."""
+"""Cropping a letterbox (black bars, on any side) before counting, and padding results back."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -7,45 +7,89 @@ from functools import partial
 import cv2
 import numpy as np
 
-from mopn.arrays import Map, Size, size_of
+from mopn.arrays import Array, Size, size_of
 from mopn.counting.result import Result
 from mopn.video.frame import Frame, WithGrey
 
 
-def _in_pixels(margins: Map, inner: Size) -> list[list[int]]:
-    """Where the part between the margins has the size `inner`."""
+@dataclass(frozen=True)
+class LetterboxSettings:
+    """What is taken for a bar.
+
+    A line is a row or a column. Its lit share is its number of lit pixels, over that of the line
+    which has most.
+    """
+
+    max_side_px: int = 800
+    """Bars are measured with the frame's sides reduced to this. More is finer, and slower."""
+    max_black: int = 24
+    """A grey value. Brighter pixels are lit: video's black may be 16, and compression ripples."""
+    min_thickness: float = 0.02
+    """A share of the frame. A thinner bar is not worth cropping."""
+    max_thickness: float = 0.4
+    """A share of the frame. A thicker bar is taken for a dark scene."""
+    min_picture_share: float = 0.4
+    """The lit share from which a line belongs to the picture."""
+    max_stray_share: float = 0.05
+    """The most lit share just outside a bar's edge. More is a fade into darkness, and no bar."""
+    max_writing_share: float = 0.15
+    """The most mean lit share of a bar that holds writing, such as a recorder's clock."""
+    edge_lines: int = 3
+    """Lines over which a bar's edge may be blurred."""
+    max_search_interval: int = 64
+    """The most frames between two searches for new bars."""
+
+
+SETTINGS = LetterboxSettings()
+
+Bars = tuple[int, int]  # the thickness, in lines, of the bars at the two ends of one axis
+NO_LETTERBOX: list[Bars] = [(0, 0), (0, 0)]  # left and right, then top and bottom
+
+
+def _margins_px(margins: Array, inner: Size) -> list[list[int]]:
+    """Converts margins to pixels, at the scale where the part between them has the size `inner`."""
     whole = inner / (1 - margins.sum(axis=1))
     return np.rint(margins * whole[:, None]).astype(int).tolist()
 
 
 @dataclass(frozen=True, kw_only=True)
-class Cropped(Frame):
+class CroppedFrame(Frame):
+    """The part of a frame between its bars."""
+
     whole: Frame
-    margins: Map  # ((left, right), (top, bottom)), as shares of the whole
+    margins: Array  # ((left, right), (top, bottom)), as shares of the whole
 
     @classmethod
-    def of_margins(cls, whole: Frame, margins: Map) -> "Cropped":
-        def cut(size: Size, grey: bool) -> Map:
-            (left, right), (top, bottom) = _in_pixels(margins, size)
+    def of_margins(cls, whole: Frame, margins: Array) -> "CroppedFrame":
+        """Crops lazily: as in any frame, pixels are made only at the size that is asked for."""
+
+        def crop(size: Size, grey: bool) -> Array:
+            (left, right), (top, bottom) = _margins_px(margins, size)
             outer = (left + size[0] + right, top + size[1] + bottom)
             pixels = whole.grey(outer) if grey else whole.picture(outer)
             return np.ascontiguousarray(pixels[top : top + size[1], left : left + size[0]])
 
         width, height = np.rint(whole.size * (1 - margins.sum(axis=1))).astype(int).tolist()
-        picture = WithGrey(partial(cut, grey=False), partial(cut, grey=True))
-        place = whole.index, whole.time, whole.file
-        return cls((width, height), picture, *place, whole=whole, margins=margins)
+        return cls(
+            size=(width, height),
+            picture=WithGrey(partial(crop, grey=False), partial(crop, grey=True)),
+            index=whole.index,
+            time=whole.time,
+            file=whole.file,
+            whole=whole,
+            margins=margins,
+        )
 
-    def restore(self, result: Result) -> tuple[Frame, Result]:
-        """With nobody and no movement in the margins."""
+    def uncrop(self, result: Result) -> Result:
+        """Pads this part's result to the whole frame, with nobody and no movement in the bars."""
 
-        def padded(grid: Map) -> Map:
-            across, down = _in_pixels(self.margins, size_of(grid))
+        def padded(grid: Array) -> Array:
+            across, down = _margins_px(self.margins, size_of(grid))
             return np.pad(grid, [down, across, [0, 0]][: grid.ndim])
 
         density = padded(result.density)
         stride = result.working_size[0] // result.density.shape[1]
-        return self.whole, replace(
+        return replace(
             result,
             size=self.whole.size,
             working_size=(density.shape[1] * stride, density.shape[0] * stride),
@@ -54,66 +98,89 @@ class Cropped(Frame):
         )
 
 
-SURVEY = 800  # the longest side at which bars are measured
-BLACK = 24  # grey levels; video's black may be 16, and compression ripples it
-THINNEST, THICKEST = 0.02, 0.4  # of the picture, for each bar
-# The share of a line's pixels that are lit, against the line that has most.
-PICTURE, STRAY, WRITING = 0.4, 0.05, 0.15
-BLUR = 3  # lines over which an edge may be spread
-LONGEST_WAIT = 64  # frames between two looks for new bars
-
-Pair = tuple[int, int]  # the lines in the bars at the two ends of one axis
-NONE = [(0, 0), (0, 0)]
-
-
-def _lit_shares(frame: Frame) -> list[Map]:
-    """For each column, and for each row."""
-    size = min(frame.size[0], SURVEY), min(frame.size[1], SURVEY)
-    _, lit = cv2.threshold(frame.grey(size), BLACK, 1, cv2.THRESH_BINARY)
+def _lit_profiles(frame: Frame) -> list[Array]:
+    """Measures the lit share of each column, and of each row."""
+    size = min(frame.size[0], SETTINGS.max_side_px), min(frame.size[1], SETTINGS.max_side_px)
+    _, lit = cv2.threshold(frame.grey(size), SETTINGS.max_black, 1, cv2.THRESH_BINARY)
     sums = (cv2.reduce(lit, axis, cv2.REDUCE_SUM, dtype=cv2.CV_32S).ravel() for axis in (0, 1))
     return [lines / max(lines.max(), 1) for lines in sums]
 
 
-def _edge(shares: Map) -> int:
-    edge = int((shares >= PICTURE).argmax())
-    is_sharp = edge > BLUR and shares[edge - BLUR - 1] <= STRAY
-    return edge if is_sharp and THINNEST <= edge / len(shares) <= THICKEST else 0
+def _leading_bar(profile: Array) -> int:
+    """Measures the bar at the start of a profile, in lines. 0 if there is none."""
+    edge = int((profile >= SETTINGS.min_picture_share).argmax())
+    last_dark_line = edge - SETTINGS.edge_lines - 1
+    is_sharp = last_dark_line >= 0 and profile[last_dark_line] <= SETTINGS.max_stray_share
+    is_plausible = SETTINGS.min_thickness <= edge / len(profile) <= SETTINGS.max_thickness
+    return edge if is_sharp and is_plausible else 0
 
 
-def _still_dark(shares: Map, pair: Pair) -> Pair:
-    """A bar in which anything shows is given up, so that it hides nobody.
+def _keep_dark_bars(profile: Array, bars: Bars) -> Bars:
+    """Gives up a bar in which anything shows, so that it hides nobody.
 
-    Only one of two equal bars, whose twin is dark, may hold writing such as a recorder's clock.
+    Only one of two equal bars, whose twin is dark, may hold writing.
     """
-    bars = [
-        lines[: max(edge - BLUR, 0)]
-        for lines, edge in zip((shares, shares[::-1]), pair, strict=True)
-    ]
-    dark = [not bar.any() for bar in bars]
-    are_twins = min(pair) > 0 and abs(pair[0] - pair[1]) <= BLUR
-    if are_twins and any(dark) and max(bar.mean() for bar in bars) <= WRITING:
-        return pair
-    return pair[0] * dark[0], pair[1] * dark[1]
+    first, last = bars
+    in_first = profile[: max(first - SETTINGS.edge_lines, 0)]
+    in_last = profile[::-1][: max(last - SETTINGS.edge_lines, 0)]
+    first_is_dark = not in_first.any()
+    last_is_dark = not in_last.any()
+    are_twins = min(bars) > 0 and abs(first - last) <= SETTINGS.edge_lines
+    may_hold_writing = are_twins and (first_is_dark or last_is_dark)
+    if may_hold_writing and max(in_first.mean(), in_last.mean()) <= SETTINGS.max_writing_share:
+        return bars
+    return (first if first_is_dark else 0, last if last_is_dark else 0)
+
+
+def _find_bars(profile: Array) -> Bars:
+    return _keep_dark_bars(profile, (_leading_bar(profile), _leading_bar(profile[::-1])))
+
+
+class _LetterboxDetector:
+    """Follows the bars of one video.
+
+    Known bars are checked in every frame. New ones are searched for ever less often.
+    """
+
+    def __init__(self) -> None:
+        self._letterbox = NO_LETTERBOX
+        self._frames_unchanged = 0
+
+    def crop(self, frame: Frame) -> Frame:
+        """Takes the next frame, and gives it without its bars."""
+        self._frames_unchanged += 1
+        if self._letterbox == NO_LETTERBOX and not self._is_search_due():
+            return frame
+        profiles = _lit_profiles(frame)
+        self._check_known_bars(profiles)
+        if self._is_search_due():
+            self._search(profiles)
+        if self._letterbox == NO_LETTERBOX:
+            return frame
+        lengths = [[len(profile)] for profile in profiles]
+        return CroppedFrame.of_margins(frame, np.divide(self._letterbox, lengths))
+
+    def _is_search_due(self) -> bool:
+        is_power_of_two = self._frames_unchanged.bit_count() == 1
+        return is_power_of_two or self._frames_unchanged % SETTINGS.max_search_interval == 0
+
+    def _check_known_bars(self, profiles: list[Array]) -> None:
+        still_dark = list(map(_keep_dark_bars, profiles, self._letterbox))
+        if still_dark != self._letterbox:
+            self._letterbox = still_dark
+            self._frames_unchanged = 1  # which makes a search due at once
+
+    def _search(self, profiles: list[Array]) -> None:
+        found = [_find_bars(profile) for profile in profiles]
+        if np.subtract(found, self._letterbox).max() > SETTINGS.edge_lines:
+            self._letterbox = found
 
 
 def without_letterbox(frames: Iterable[Frame]) -> Iterator[Frame]:
-    """Bars that have been found are checked in every frame. New ones are sought ever less often."""
-    bars, size, age = NONE, None, 0
+    """Crops each frame that has bars. An image file, or a new size, is measured afresh."""
+    size = None
     for frame in frames:
         if frame.file or frame.size != size:
-            bars, size, age = NONE, frame.size, 0
-        age += 1
-        seeks = age.bit_count() == 1 or age % LONGEST_WAIT == 0
-        if seeks or bars != NONE:
-            axes = _lit_shares(frame)
-            kept = list(map(_still_dark, axes, bars))
-            if kept != bars:
-                bars, seeks, age = kept, True, 1
-            if seeks:
-                found = [_still_dark(each, (_edge(each), _edge(each[::-1]))) for each in axes]
-                if np.subtract(found, bars).max() > BLUR:
-                    bars = found
-        if bars == NONE:
-            yield frame
-        else:
-            yield Cropped.of_margins(frame, np.divide(bars, [[len(each)] for each in axes]))
+            detector = _LetterboxDetector()
+            size = frame.size
+        yield detector.crop(frame)

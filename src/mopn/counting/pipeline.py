@@ -3,22 +3,44 @@
 import math
 from collections.abc import Generator, Iterable
 from contextlib import closing
+from dataclasses import dataclass
 
-from mopn.counting.keyframes import propagate_density
-from mopn.counting.letterbox import Cropped, without_letterbox
-from mopn.counting.observing import Observation, observe
+from mopn.counting.keyframes import Keyframe, PropagatedFrame, propagate_density, select_keyframes
+from mopn.counting.letterbox import CroppedFrame, without_letterbox
 from mopn.counting.result import Result
-from mopn.engines.base import Engine, LazyFeatures
+from mopn.engines.base import Engine, EnginePrediction
 from mopn.flow.estimator import FlowMethod, dis
 from mopn.video.frame import Frame
 from mopn.video.prefetch import prefetch
 
-FRAMES_AHEAD = 20  # two key frames' worth, so that no core waits
-PIXELS_AHEAD = 50e6  # but fewer of huge ones
+
+@dataclass(frozen=True)
+class PrefetchSettings:
+    """How far the pipeline's threads run ahead. More keeps cores busy, and takes memory."""
+
+    decoded_frames: int = 2
+    """Frames that video decoding may be ahead of the flow."""
+    selected_frames: int = 20
+    """Frames that the flow and the extractor may be ahead of the results: two key frames' worth."""
+    selected_pixels: float = 50e6
+    """The most pixels in those frames together, so that huge ones are fewer."""
 
 
-def _frames_ahead(seen: Observation) -> int:
-    return min(FRAMES_AHEAD, math.ceil(PIXELS_AHEAD / math.prod(seen.frame.size)))
+SETTINGS = PrefetchSettings()
+
+
+def _prefetch_depth(selected: Keyframe | PropagatedFrame) -> int:
+    frames_that_fit = math.ceil(SETTINGS.selected_pixels / math.prod(selected.frame.size))
+    return min(SETTINGS.selected_frames, frames_that_fit)
+
+
+def _predict(
+    keyframe: Keyframe, previous: EnginePrediction | None, engine: Engine
+) -> EnginePrediction:
+    """Decodes a key frame: with the previous one's state if it follows on, and otherwise alone."""
+    if previous and keyframe.motion:
+        return engine.decode(keyframe.features.features(), previous.state, keyframe.motion)
+    return keyframe.features.baseline_prediction()
 
 
 def count_frames(
@@ -28,34 +50,44 @@ def count_frames(
     *,
     runs_ahead: bool = True,
 ) -> Generator[tuple[Frame, Result], None, None]:
-    """Count in order, looking only at the past. Decoding, flow and the extractor run ahead.
+    """Counts frames in order, using only the past. Decoding, flow and the extractor run ahead.
 
     Turn `runs_ahead` off for a camera, whose frames would grow old while they wait.
     Without `flow`, the baseline counts every frame alone.
     """
     if runs_ahead:
-        frames = prefetch(frames, lambda _: 2)
-    if engine.preprocessing.ruler:  # any other model learned its size with the bars on
+        frames = prefetch(frames, lambda _: SETTINGS.decoded_frames)
+    if engine.spec.scale.crops_letterbox:
         frames = without_letterbox(frames)
-    observations, maps = observe(frames, engine, flow), None
-    with closing(prefetch(observations, _frames_ahead) if runs_ahead else observations) as ahead:
-        for frame, look, motion, movement in ahead:
-            if isinstance(look, LazyFeatures):
-                seen, maps = (
-                    engine.decode(look.features(), maps, motion) if motion else look.alone()
-                )
-                density, size = seen.copy(), look.size  # a copy, because users may change theirs
+    selections = select_keyframes(frames, engine, flow)
+    if runs_ahead:
+        selections = prefetch(selections, _prefetch_depth)
+
+    prediction = None  # of the last key frame
+    with closing(selections):
+        for selected in selections:
+            if isinstance(selected, Keyframe):
+                prediction = _predict(selected, prediction, engine)
+                working_size = selected.features.working_size
+                density = prediction.density.copy()  # because users may change theirs
             else:
-                density = propagate_density(seen, look)
+                assert prediction is not None  # a stream starts with a key frame
+                density = propagate_density(
+                    prediction.density, selected.flow_to_keyframe, engine.spec.chest_offset_cells
+                )
+            frame = selected.frame
             result = Result(
                 frame=frame.index,
                 time=frame.time,
                 file=frame.file,
                 size=frame.size,
-                working_size=size,
+                working_size=working_size,
                 count=float(density.sum(dtype=float)),
                 density=density,
-                flow=movement,
-                is_key=isinstance(look, LazyFeatures),
+                flow=selected.movement,
+                is_key=isinstance(selected, Keyframe),
             )
-            yield frame.restore(result) if isinstance(frame, Cropped) else (frame, result)
+            if isinstance(frame, CroppedFrame):
+                yield frame.whole, frame.uncrop(result)
+            else:
+                yield frame, result

@@ -1,154 +1,255 @@
-"""The working scale: the size at which a scene's people suit the network."""
+"""Choosing the working size: the size at which a scene's people suit the network."""
 
 import math
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
-from mopn.arrays import Map, Size
+from mopn.arrays import DensityMap, Size
 from mopn.counting.heads import local_maxima
 from mopn.engines.base import Engine, LazyFeatures
-from mopn.model.spec import HeightRegressor
+from mopn.model.spec import ScaleSearch
 from mopn.video.frame import Frame
 from mopn.video.sizing import Sizing
 
-USUAL, SMALLEST, LARGEST = 640 * 480, 320 * 240, 1280 * 864  # pixels
-# A scene stays at the usual size while its people's mean height, in pixels, is in this range,
-STATURES = (46, 100)
-SPACING = 28  # and while the mean distance between heads is at least this.
-NEIGHBOURHOOD = 48  # pixels over which that distance is measured
-SOMEBODY = 0.5  # fewer people than this say nothing about the scene
-CLEAR_PEAK, SURE_CROWD = 0.05, 30  # people in one cell; people in the picture
-TINY_CROWD = 6  # clear heads that a closer look must find, where the usual size shows hardly any
-RUNAWAY = 3  # times as many people, found by enlarging, are texture unless their heads stand out
-LOOKS = 3  # the ruler is less true far from the right size, so a large step is checked
-CLOSE_ENOUGH, WORTH_A_CHANGE = 1.25, 1.7  # ratios of areas
-REVIEW_EVERY, SURE_REVIEW_EVERY = 8, 32  # frames, until there is enough evidence and after
-LOOK_CLOSER_EVERY = 8  # reviews that found nobody
-MEMORY = 0.8  # what a review leaves of the evidence before it
-EVIDENCE_NEEDED = 2.5  # reviews' worth, so that one odd frame changes nothing
-FULL_EVIDENCE = 4  # people
+
+@dataclass(frozen=True)
+class SearchSettings:
+    """How the search weighs evidence. The sizes that suit a network are in its `ScaleSearch`."""
+
+    min_people: float = 0.5
+    """People. A lower count says nothing about the scene's scale."""
+    full_evidence_people: float = 4
+    """People, or clear heads. A frame with fewer counts for less, in proportion."""
+    sure_crowd_people: float = 30
+    """People at the usual size. So many justify enlarging even if no head is clear."""
+    min_clear_heads: int = 6
+    """Clear heads that a count needs, to be taken for a crowd and not for texture."""
+    people_per_clear_head: float = 3
+    """Nor may that count have more people than this for each clear head."""
+
+    nearly_empty_people: float = 2
+    """People. Below this count, the scene is tried enlarged, in case its people are tiny."""
+    enlarged_area: float = 3
+    """Times the usual area: the size of that trial."""
+    tiny_people_area: float = 2
+    """Times the usual area. The trial is believed only if its people call for more than this."""
+    empty_reviews_per_trial: int = 8
+    """Reviews that found nearly nobody, between two such trials in a stream."""
+
+    max_refinements: int = 2
+    """Further sizes tried on a scene's first frame, as heights are less true at a wrong size."""
+    close_enough_ratio: float = 1.25
+    """A ratio of areas. Refining stops once the best size is this near."""
+    runaway_ratio: float = 3
+    """A new size that finds so many times more people is refused, unless their heads are clear."""
+
+    unsure_review_frames: int = 8
+    """Frames between reviews of a stream's size, until there is enough evidence."""
+    sure_review_frames: int = 32
+    """Frames between reviews after that. Each costs one more run of the baseline decoder."""
+    evidence_decay: float = 0.8
+    """The share of the earlier evidence that a review leaves. More reacts more slowly."""
+    evidence_needed: float = 2.5
+    """Reviews' worth of evidence before the size may change, so that one odd frame does nothing."""
+    change_ratio: float = 1.7
+    """A ratio of areas. A stream changes size only for a difference as large as this."""
 
 
-class ScaleEstimate(NamedTuple):
+SETTINGS = SearchSettings()
+
+
+@dataclass(frozen=True)
+class ScaleEstimate:
+    """What one frame, counted at one size, says about the scene's scale."""
+
     people: float
-    pixels: float  # the area at which they would suit the network
-    clear: int = 0  # heads that stand out
+    best_pixels: float  # the area at which they would suit the network
+    clear_heads: int = 0  # peaks that stand out in the density map
 
     @property
-    def is_clear(self) -> bool:
-        return self.clear >= max(TINY_CROWD, self.people / 3)
+    def is_clear_crowd(self) -> bool:
+        needed = max(SETTINGS.min_clear_heads, self.people / SETTINGS.people_per_clear_head)
+        return self.clear_heads >= needed
+
+    @property
+    def weight(self) -> float:
+        """Its worth as evidence, from 0 to 1."""
+        return min(self.people / SETTINGS.full_evidence_people, 1)
 
 
 def _ratio(one: float, other: float) -> float:
+    """The larger over the smaller."""
     return max(one / other, other / one)
 
 
-def _spacing(density: Map, stride: float) -> float:
-    cells = round(NEIGHBOURHOOD / stride)
-    nearby = cv2.blur(density, (cells, cells)) / stride**2
-    return float(np.average(nearby, weights=density)) ** -0.5
+def _head_spacing_px(density: DensityMap, stride: float, window_px: float) -> float:
+    """Estimates the distance between heads, from the density around the average person."""
+    window_cells = max(1, round(window_px / stride))
+    people_per_pixel = cv2.blur(density, (window_cells, window_cells)) / stride**2
+    return float(np.average(people_per_pixel, weights=density)) ** -0.5
+
+
+def _best_zoom(person_height_px: float, spacing_px: float, search: ScaleSearch) -> float:
+    """The factor on a picture's sides that brings its people's height and spacing into range."""
+    best_height = np.clip(
+        person_height_px, search.min_person_height_px, search.max_person_height_px
+    )
+    zoom_for_spacing = search.min_spacing_px / spacing_px
+    if spacing_px < search.min_spacing_px:
+        # A root, because a packed crowd gains less from enlarging than it costs.
+        zoom_for_spacing = math.sqrt(zoom_for_spacing)
+    return max(best_height / person_height_px, zoom_for_spacing)
+
+
+def estimate_scale(features: LazyFeatures, engine: Engine, search: ScaleSearch) -> ScaleEstimate:
+    """Counts a frame alone, and estimates the best area from its people's height and spacing."""
+    density = features.baseline_prediction().density
+    people = float(density.sum())
+    if people < SETTINGS.min_people:
+        return ScaleEstimate(people, search.usual_pixels)
+
+    width, height = features.working_size
+    to_usual = math.sqrt(search.usual_pixels / (width * height))  # lengths, to the usual size's
+    feature_maps = engine.feature_maps(features.features())
+    person_height_px = search.height_regressor.person_height_px(feature_maps, density)
+    spacing_px = _head_spacing_px(density, width / density.shape[1], search.spacing_window_px)
+    zoom = _best_zoom(person_height_px * to_usual, spacing_px * to_usual, search)
+
+    clear_heads = int(
+        local_maxima(density, search.peak_window_cells, search.clear_peak_people).sum()
+    )
+    if zoom > 1:  # enlarged, mere texture can look like a crowd, so doubt tempers the zoom
+        confidence = max(
+            clear_heads / SETTINGS.full_evidence_people,
+            people * to_usual**2 / SETTINGS.sure_crowd_people,
+        )
+        zoom **= min(1, confidence)
+    pixels = np.clip(search.usual_pixels * zoom**2, search.smallest_pixels, search.largest_pixels)
+    return ScaleEstimate(people, float(pixels), clear_heads)
 
 
 class FixedScale:
-    """For a model that was trained at one size, or a size that the user chose."""
+    """The working size of a model that was trained at one size, or a size that the user chose."""
 
     def __init__(self, engine: Engine):
         self._engine = engine
+        self._sizing = engine.spec.scale.sizing
 
-    def size(self, frame: Frame) -> Size:
-        return self._engine.preprocessing.working_size(frame.size)
+    def working_size(self, frame: Frame) -> Size:
+        return self._engine.spec.working_size(frame.size, self._sizing)
 
-    def find(self, frame: Frame) -> LazyFeatures:
-        """For the first frame of a scene."""
-        return LazyFeatures.at(frame, self.size(frame), self._engine)
+    def start_scene(self, frame: Frame) -> LazyFeatures:
+        return LazyFeatures(frame, self.working_size(frame), self._engine)
 
-    def follow(self, frame: Frame, frames_on: int) -> LazyFeatures:
-        """For a later one, that many frames after the last look."""
-        return self.find(frame)
+    def continue_scene(self, frame: Frame, elapsed_frames: int) -> LazyFeatures:
+        return self.start_scene(frame)
 
 
-class FoundScale:
-    """Follows one stream. It changes only on lasting evidence, so that counts do not jump."""
+class AdaptiveScale:
+    """The working size of one stream, searched for on a scene's first frame and reviewed later.
 
-    def __init__(self, engine: Engine, ruler: HeightRegressor):
-        self._engine, self._ruler = engine, ruler
-        self._settle(USUAL, 0)
+    It changes only on lasting evidence, so that counts do not jump.
+    """
 
-    def _settle(self, pixels: float, evidence: float) -> None:
-        self._pixels, self._frames, self._empty_reviews = pixels, 0, 0
-        self._evidence, self._wish = evidence, math.log(pixels)
+    def __init__(self, engine: Engine, search: ScaleSearch):
+        self._engine = engine
+        self._search = search
+        self._adopt(search.usual_pixels, evidence=0)
 
-    def _size(self, frame: Frame, pixels: float) -> Size:
-        return self._engine.preprocessing.working_size(frame.size, Sizing.of(pixels))
+    def working_size(self, frame: Frame) -> Size:
+        return self._size_at(frame, self._pixels)
 
-    def size(self, frame: Frame) -> Size:
-        return self._size(frame, self._pixels)
-
-    def _look(self, frame: Frame, pixels: float) -> LazyFeatures:
-        return LazyFeatures.at(frame, self._size(frame, pixels), self._engine)
-
-    def _opinion(self, look: LazyFeatures) -> ScaleEstimate:
-        density, _ = look.alone()
-        if (people := float(density.sum())) < SOMEBODY:
-            return ScaleEstimate(people, USUAL)
-        width, height = look.size
-        to_usual = math.sqrt(USUAL / (width * height))
-        stature = self._ruler.stature(self._engine.arrays(look.features()), density) * to_usual
-        spacing = _spacing(density, width / density.shape[1]) * to_usual
-        # A root, because a packed crowd gains less from enlarging than it costs.
-        zoom = max(
-            np.clip(stature, *STATURES) / stature,
-            math.sqrt(SPACING / spacing) if spacing < SPACING else SPACING / spacing,
-        )
-        clear = int(local_maxima(density, 3, CLEAR_PEAK).sum())
-        if zoom > 1:  # enlarged, mere texture can look like a crowd
-            zoom **= min(1, max(clear / FULL_EVIDENCE, people * to_usual**2 / SURE_CROWD))
-        return ScaleEstimate(people, float(np.clip(USUAL * zoom**2, SMALLEST, LARGEST)), clear)
-
-    def _closer(self, frame: Frame, opinion: ScaleEstimate) -> ScaleEstimate:
-        """A scene may only seem empty, because its people are too small to be seen."""
-        closer = self._opinion(self._look(frame, 3 * USUAL))
-        return closer if closer.is_clear and closer.pixels > 2 * USUAL else opinion
-
-    def find(self, frame: Frame) -> LazyFeatures:
-        pixels: float = USUAL
-        opinion = self._opinion(look := self._look(frame, pixels))
-        if opinion.people < TINY_CROWD / 3:
-            opinion = self._closer(frame, opinion)
-        for _ in range(LOOKS - 1):
-            if opinion.people < SOMEBODY or _ratio(opinion.pixels, pixels) < CLOSE_ENOUGH:
+    def start_scene(self, frame: Frame) -> LazyFeatures:
+        """Searches for the size of a scene's first frame, and gives its features at that size."""
+        pixels: float = self._search.usual_pixels
+        features = self._features_at(frame, pixels)
+        estimate = self._estimate(features)
+        if estimate.people < SETTINGS.nearly_empty_people:
+            estimate = self._find_tiny_people(frame) or estimate
+        for _ in range(SETTINGS.max_refinements):
+            is_close_enough = _ratio(estimate.best_pixels, pixels) < SETTINGS.close_enough_ratio
+            if estimate.people < SETTINGS.min_people or is_close_enough:
                 break
-            second = self._opinion(other := self._look(frame, opinion.pixels))
-            if second.people > RUNAWAY * (opinion.people + 1) and not second.is_clear:
+            trial_features = self._features_at(frame, estimate.best_pixels)
+            trial = self._estimate(trial_features)
+            is_runaway = trial.people > SETTINGS.runaway_ratio * (estimate.people + 1)
+            if is_runaway and not trial.is_clear_crowd:
                 break
-            pixels, opinion, look = opinion.pixels, second, other
-        self._settle(pixels, min(opinion.people / FULL_EVIDENCE, 1))
-        return look
+            pixels = estimate.best_pixels
+            features = trial_features
+            estimate = trial
+        self._adopt(pixels, evidence=estimate.weight)
+        return features
 
-    def follow(self, frame: Frame, frames_on: int) -> LazyFeatures:
-        look, self._frames = self._look(frame, self._pixels), self._frames + frames_on
-        between_reviews = REVIEW_EVERY if self._evidence < EVIDENCE_NEEDED else SURE_REVIEW_EVERY
-        if self._frames % between_reviews >= frames_on:
-            return look
-        opinion = self._opinion(look)
-        if opinion.people < TINY_CROWD / 3 and self._pixels < 2 * USUAL:
+    def continue_scene(self, frame: Frame, elapsed_frames: int) -> LazyFeatures:
+        """Gives a key frame's features, `elapsed_frames` after the last. May change the size."""
+        features = self._features_at(frame, self._pixels)
+        self._frames += elapsed_frames
+        if not self._is_review_due(elapsed_frames):
+            return features
+        estimate = self._review(frame, features)
+        if estimate.people < SETTINGS.min_people:
+            return features
+        self._add_evidence(estimate)
+        best_pixels = math.exp(self._mean_log_pixels)
+        if not self._is_sure() or _ratio(best_pixels, self._pixels) < SETTINGS.change_ratio:
+            return features
+        self._adopt(best_pixels, evidence=1)
+        return self._features_at(frame, best_pixels)
+
+    def _adopt(self, pixels: float, evidence: float) -> None:
+        """Takes a new area, and forgets what was learned at the old one."""
+        self._pixels = pixels
+        self._frames = 0
+        self._empty_reviews = 0
+        self._evidence = evidence
+        self._mean_log_pixels = math.log(pixels)  # of the reviews' best areas
+
+    def _is_sure(self) -> bool:
+        return self._evidence >= SETTINGS.evidence_needed
+
+    def _is_review_due(self, elapsed_frames: int) -> bool:
+        """Whether the count of frames has just passed a multiple of the review period."""
+        period = SETTINGS.sure_review_frames if self._is_sure() else SETTINGS.unsure_review_frames
+        return self._frames % period < elapsed_frames
+
+    def _review(self, frame: Frame, features: LazyFeatures) -> ScaleEstimate:
+        """Estimates the scale, and now and then tries a nearly empty scene enlarged."""
+        estimate = self._estimate(features)
+        is_enlarged = self._pixels >= SETTINGS.tiny_people_area * self._search.usual_pixels
+        if estimate.people < SETTINGS.nearly_empty_people and not is_enlarged:
             self._empty_reviews += 1
-            if self._empty_reviews % LOOK_CLOSER_EVERY == 0:
-                opinion = self._closer(frame, opinion)
-        if opinion.people < SOMEBODY:
-            return look
-        weight = min(opinion.people / FULL_EVIDENCE, 1)
-        self._evidence = self._evidence * MEMORY**weight + weight
-        self._wish += (math.log(opinion.pixels) - self._wish) * weight / self._evidence
-        wish = math.exp(self._wish)
-        if self._evidence < EVIDENCE_NEEDED or _ratio(wish, self._pixels) < WORTH_A_CHANGE:
-            return look
-        self._settle(wish, 1)
-        return self._look(frame, wish)
+            if self._empty_reviews % SETTINGS.empty_reviews_per_trial == 0:
+                return self._find_tiny_people(frame) or estimate
+        return estimate
+
+    def _add_evidence(self, estimate: ScaleEstimate) -> None:
+        """Updates the weighted moving average of the best area."""
+        weight = estimate.weight
+        self._evidence = self._evidence * SETTINGS.evidence_decay**weight + weight
+        difference = math.log(estimate.best_pixels) - self._mean_log_pixels
+        self._mean_log_pixels += difference * weight / self._evidence
+
+    def _find_tiny_people(self, frame: Frame) -> ScaleEstimate | None:
+        """Counts the frame enlarged: a scene may seem empty only because its people are small."""
+        usual_pixels = self._search.usual_pixels
+        trial = self._estimate(self._features_at(frame, SETTINGS.enlarged_area * usual_pixels))
+        are_tiny = trial.best_pixels > SETTINGS.tiny_people_area * usual_pixels
+        return trial if trial.is_clear_crowd and are_tiny else None
+
+    def _size_at(self, frame: Frame, pixels: float) -> Size:
+        return self._engine.spec.working_size(frame.size, Sizing.of(pixels))
+
+    def _features_at(self, frame: Frame, pixels: float) -> LazyFeatures:
+        return LazyFeatures(frame, self._size_at(frame, pixels), self._engine)
+
+    def _estimate(self, features: LazyFeatures) -> ScaleEstimate:
+        return estimate_scale(features, self._engine, self._search)
 
 
-def working_scale(engine: Engine) -> FixedScale | FoundScale:
-    ruler = engine.preprocessing.ruler
-    return FoundScale(engine, ruler) if ruler else FixedScale(engine)
+def working_scale(engine: Engine) -> FixedScale | AdaptiveScale:
+    """Makes what chooses the working size for one stream."""
+    search = engine.spec.scale.search
+    return AdaptiveScale(engine, search) if search else FixedScale(engine)

@@ -2,39 +2,55 @@
 
 from collections.abc import Callable
 from functools import cache
-from typing import Any, NamedTuple, Protocol
+from typing import Any, Protocol
 
-from mopn.arrays import Map, Picture, Size
-from mopn.model.spec import Preprocessing
+from mopn.arrays import Array, FeatureMap, Picture, Size
+from mopn.flow.pyramid import MotionInput
+from mopn.model.prediction import Prediction
+from mopn.model.spec import ModelSpec
 from mopn.video.frame import Frame
+
+# Outputs are arrays (rows, columns). The state's form is known only to the engine that made it.
+EnginePrediction = Prediction[Array, Any]
 
 
 class Engine(Protocol):
-    """Features and maps are in whatever form the engine likes."""
+    """Runs one model. It holds nothing about any stream, so threads and cameras may share it.
 
-    preprocessing: Preprocessing
+    Features and state are in whatever form suits the engine, so that they can stay on a GPU.
+    """
+
+    spec: ModelSpec
 
     def for_lone_pictures(self) -> "Engine":
         """The same, but spending every core on one picture, since no other runs beside it."""
 
     def extract(self, picture: Picture) -> Callable[[], Any]:
-        """May start work in the background. What it returns waits, once, for the features."""
+        """Starts the extractor, perhaps in the background. Call the result, once, for features."""
 
-    def arrays(self, features: Any) -> list[Map]:
-        """The features in this process's memory."""
+    def feature_maps(self, features: Any) -> list[FeatureMap]:
+        """Gives the features as arrays in this process's memory."""
 
-    def decode(self, features: Any, previous: Any, motion: list[Map] | None) -> tuple[Map, Any]:
-        """The density, and the next frame's `previous`. Without `motion`, the baseline decodes."""
+    def decode(
+        self, features: Any, state: list[Any] | None = None, motion: list[MotionInput] | None = None
+    ) -> EnginePrediction:
+        """Runs the motion decoder on the previous state, or the baseline if there is no motion."""
 
 
-class LazyFeatures(NamedTuple):
-    """A frame at a working size, which the extractor has started on."""
+class LazyFeatures:
+    """A frame's features at one working size. The extractor starts at once, and is awaited late."""
 
-    size: Size
-    features: Callable[[], Any]
-    alone: Callable[[], tuple[Map, Any]]  # as the baseline decodes it
+    def __init__(self, frame: Frame, working_size: Size, engine: Engine):
+        self.working_size = working_size
+        self._engine = engine
+        self._wait_for_features = cache(engine.extract(frame.picture(working_size)))
+        self._baseline_prediction: EnginePrediction | None = None
 
-    @classmethod
-    def at(cls, frame: Frame, size: Size, engine: Engine) -> "LazyFeatures":
-        features = cache(engine.extract(frame.picture(size)))
-        return cls(size, features, cache(lambda: engine.decode(features(), None, None)))
+    def features(self) -> Any:
+        return self._wait_for_features()
+
+    def baseline_prediction(self) -> EnginePrediction:
+        """Decodes the frame alone, at most once: the scale search and counting both ask for it."""
+        if self._baseline_prediction is None:
+            self._baseline_prediction = self._engine.decode(self.features())
+        return self._baseline_prediction

@@ -1,95 +1,116 @@
-"""Running a model file with OpenVINO."""
+"""Running a model file on the CPU, with OpenVINO."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from copy import copy
-from functools import lru_cache, partial
+from functools import cache, lru_cache
 from threading import Lock
+from typing import Any
 
 os.environ["OPENVINO_TELEMETRY_OPTOUT"] = "1"  # without it, importing OpenVINO sends usage data
 
 import openvino as ov
 from openvino import opset13
 
-from mopn.arrays import Map, Picture
+from mopn.arrays import Array, FeatureMap, Picture
+from mopn.engines.base import EnginePrediction
+from mopn.engines.options import Precision
 from mopn.errors import MopnError
+from mopn.flow.pyramid import MotionInput
 from mopn.model.file import ModelFile
+from mopn.model.prediction import Prediction
 
-SETTINGS = {
-    "INFERENCE_PRECISION_HINT": "f32",  # bf16's eight bits cannot place a sub-cell warp
-    "ENABLE_CPU_PINNING": False,  # pinned threads stall whenever the decoder takes their core
-}
-STREAMS = 2  # two frames on half the cores each beat one frame on all of them
-SIZES_KEPT = 32
+STREAMS = 2  # frames that run at once: two on half the cores each beat one on all of them
+COMPILED_VARIANTS_KEPT = 32  # of each graph; the motion decoder has one for each working size
 
-
-@contextmanager
-def _accepted() -> Iterator[None]:
-    try:
-        yield
-    except RuntimeError as error:
-        raise MopnError("cannot run the model: OpenVINO does not accept its graph") from error
+Shapes = tuple[tuple[int, ...], ...]
 
 
-def _read(onnx: bytes, weights: dict[str, Map]) -> ov.Model:
-    with _accepted():
-        graph = ov.Core().read_model(onnx)
-        for parameter in graph.get_parameters():
-            if (name := parameter.get_friendly_name()) in weights:
-                parameter.output(0).replace(opset13.constant(weights[name]).output(0))
-                graph.remove_parameter(parameter)
-    return graph
+@cache
+def _core() -> ov.Core:
+    return ov.Core()
 
 
-class _Compiled:
-    """One part of the network, for any size or for given shapes. Threads may share it."""
+class _CompiledGraph:
+    """A graph that is ready to run. Threads may share it."""
 
-    def __init__(
-        self, graph: ov.Model, threads: int | None, streams: int, *shapes: tuple[int, ...]
-    ):
-        settings = SETTINGS | {"INFERENCE_NUM_THREADS": threads or 0, "NUM_STREAMS": streams}
-        with _accepted():
-            if shapes:
-                graph = graph.clone()
-                graph.reshape({number: list(shape) for number, shape in enumerate(shapes)})
-            self._compiled = ov.Core().compile_model(graph, "CPU", settings)
-        self._idle: list[ov.InferRequest] = []
+    def __init__(self, compiled: ov.CompiledModel):
+        self._compiled = compiled
+        self._idle_requests: list[ov.InferRequest] = []
 
-    def start(self, inputs: Sequence[Map]) -> Callable[[], list[Map]]:
+    def start(self, inputs: Sequence[Array]) -> Callable[[], list[Array]]:
         """Runs in the background. Call what it returns, once, for the outputs."""
         try:
-            request = self._idle.pop()
+            request = self._idle_requests.pop()
         except IndexError:
             request = self._compiled.create_infer_request()
         request.start_async(list(inputs), share_inputs=True)
 
-        def finish() -> list[Map]:
+        def finish() -> list[Array]:
             request.wait()
             outputs = [tensor.data.copy() for tensor in request.output_tensors]
-            self._idle.append(request)
+            self._idle_requests.append(request)
             return outputs
 
         return finish
 
 
-def _compiler(graph: ov.Model, threads: int | None) -> Callable[..., _Compiled]:
-    compile_once, turn = lru_cache(SIZES_KEPT)(partial(_Compiled, graph, threads)), Lock()
+def _read(onnx: bytes, weights: dict[str, Array]) -> ov.Model:
+    """Reads a graph, and turns each input that is named after a weight into that constant."""
+    graph = _core().read_model(onnx)
+    for parameter in graph.get_parameters():
+        name = parameter.get_friendly_name()
+        if name in weights:
+            parameter.output(0).replace(opset13.constant(weights[name]).output(0))
+            graph.remove_parameter(parameter)
+    return graph
 
-    def compiled(streams: int, *shapes: tuple[int, ...]) -> _Compiled:
-        with turn:  # or cameras that start together would each compile their own
-            return compile_once(streams, *shapes)
 
-    return compiled
+class _LazyGraph:
+    """One part of the network, which is read and compiled only when it is first needed."""
+
+    def __init__(self, onnx: bytes, weights: dict[str, Array], settings: dict[str, Any]):
+        read_once = cache(lambda: _read(onnx, weights))
+
+        # A closure and not a method, so that no cycle keeps a discarded engine's memory.
+        @lru_cache(COMPILED_VARIANTS_KEPT)
+        def compile_once(streams: int, shapes: Shapes) -> _CompiledGraph:
+            graph = read_once()
+            if shapes:
+                graph = graph.clone()
+                graph.reshape({number: list(shape) for number, shape in enumerate(shapes)})
+            config = settings | {"NUM_STREAMS": streams}
+            return _CompiledGraph(_core().compile_model(graph, "CPU", config))
+
+        self._compile_once = compile_once
+        self._lock = Lock()  # or cameras that start together would each compile their own
+
+    def compiled(self, streams: int, shapes: Shapes = ()) -> _CompiledGraph:
+        """Compiles the graph for inputs of these shapes, or without them for any size."""
+        try:
+            with self._lock:
+                return self._compile_once(streams, shapes)
+        except RuntimeError as error:
+            raise MopnError("cannot run the model: OpenVINO does not accept its graph") from error
 
 
 class OpenVinoEngine:
-    """Holds nothing about any stream, so one engine serves many. Parts compile when first used."""
+    """The `Engine` for CPUs. Left out, `threads` is one a core and `precision` is the model's."""
 
-    def __init__(self, model: ModelFile, threads: int | None = None):
-        self.preprocessing = model.preprocessing
-        self._extractor, self._baseline, self._motion = (
-            _compiler(_read(graph, model.weights), threads) for graph in model.graphs
+    def __init__(
+        self, model: ModelFile, *, threads: int | None = None, precision: Precision | None = None
+    ):
+        self.spec = model.spec
+        settings = {
+            "INFERENCE_PRECISION_HINT": precision or model.spec.precision,
+            "INFERENCE_NUM_THREADS": threads or 0,
+            "ENABLE_CPU_PINNING": False,  # pinned threads stall when video decoding takes a core
+        }
+        graphs = model.graphs
+        self._extractor = _LazyGraph(graphs.extractor, model.weights, settings)
+        self._baseline = _LazyGraph(graphs.baseline, model.weights, settings)
+        self._motion = (
+            None if graphs.motion is None else _LazyGraph(graphs.motion, model.weights, settings)
         )
         self._streams = STREAMS
 
@@ -98,20 +119,28 @@ class OpenVinoEngine:
         engine._streams = 1
         return engine
 
-    def extract(self, picture: Picture) -> Callable[[], list[Map]]:
-        return self._extractor(self._streams).start([picture[None]])
+    def extract(self, picture: Picture) -> Callable[[], list[FeatureMap]]:
+        return self._extractor.compiled(self._streams).start([picture[None]])
 
-    def arrays(self, features: list[Map]) -> list[Map]:
+    def feature_maps(self, features: list[FeatureMap]) -> list[FeatureMap]:
         return features
 
     def decode(
-        self, features: list[Map], previous: list[Map], motion: list[Map] | None
-    ) -> tuple[Map, list[Map]]:
-        if motion is None:
-            density, *maps = self._baseline(self._streams).start(features)()
+        self,
+        features: list[FeatureMap],
+        state: list[FeatureMap] | None = None,
+        motion: list[MotionInput] | None = None,
+    ) -> EnginePrediction:
+        if state and motion and self._motion:
+            inputs = [*features, *state, *(level[None] for level in motion)]
+            # A sequence keeps one size for long, and fixed shapes save this graph a fifth.
+            decoder = self._motion.compiled(self._streams, tuple(each.shape for each in inputs))
         else:
-            inputs = [*features, *previous, *(level[None] for level in motion)]
-            # A sequence keeps one size for long, and fixed shapes save this part a fifth.
-            compiled = self._motion(self._streams, *(each.shape for each in inputs))
-            density, *maps = compiled.start(inputs)()
-        return density[0, 0], maps
+            inputs = features
+            decoder = self._baseline.compiled(self._streams)
+        graph_outputs = decoder.start(inputs)()
+        names = self.spec.architecture.outputs
+        if len(graph_outputs) != len(names) + len(self.spec.architecture.warp_strides):
+            raise MopnError("cannot run the model: its graph has other outputs than its spec names")
+        outputs = {name: graph_outputs[number][0, 0] for number, name in enumerate(names)}
+        return Prediction(outputs, state=graph_outputs[len(names) :])

@@ -5,7 +5,7 @@ It imports little, because `mopn --help` reads it.
 
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, get_args
 
 from mopn.errors import UsageError
 
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 Device = Literal["cpu", "cuda"]
 Precision = Literal["f32", "bf16"]
+MAX_THREADS = 4096
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,6 +35,18 @@ class EngineOptions:
     threads: int | None = None
     """Run the network on this many threads, instead of one for each core."""
 
+    def __post_init__(self) -> None:
+        if self.device not in get_args(Device):
+            raise UsageError(f"the device must be cpu or cuda, not {self.device!r}")
+        if self.precision not in (None, *get_args(Precision)):
+            raise UsageError(f"the precision must be f32 or bf16, not {self.precision!r}")
+        if self.threads is not None and not (
+            isinstance(self.threads, int) and 1 <= self.threads <= MAX_THREADS
+        ):
+            raise UsageError(
+                f"threads must be a whole number from 1 to {MAX_THREADS}, not {self.threads!r}"
+            )
+
     def model_path(self) -> Path:
         from mopn.model.file import DEFAULT_MODEL
 
@@ -45,7 +58,7 @@ class EngineOptions:
 
         model = ModelFile.read(self.model_path()).at_size(self.megapixels)
         if self.every_frame:
-            model = replace(model, preprocessing=model.preprocessing.on_every_frame())
+            model = replace(model, spec=model.spec.on_every_frame())
         return model
 
     def engine(self, model: "ModelFile | None" = None) -> "Engine":
@@ -54,9 +67,7 @@ class EngineOptions:
         if self.device == "cpu":
             from mopn.engines.openvino import OpenVinoEngine
 
-            return OpenVinoEngine(model, self.threads)
-        if self.device != "cuda":
-            raise UsageError(f"the device must be cpu or cuda, not {self.device!r}")
+            return OpenVinoEngine(model, threads=self.threads, precision=self.precision)
         from mopn.engines.torch import TorchEngine
 
         return TorchEngine.on_gpu(model)

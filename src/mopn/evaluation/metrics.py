@@ -1,4 +1,4 @@
-"""How far counts are from the truth."""
+"""Scoring a model's counts against labels: MAE, RMSE, GAME and jitter."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -6,15 +6,14 @@ from itertools import pairwise
 
 import numpy as np
 
-from mopn.arrays import Map, Points, Size, size_of
+from mopn.arrays import Array, DensityMap, Points, Size, size_of
 from mopn.counting.pipeline import count_frames
 from mopn.datasets.clips import Clip, Dataset, inside, masked
 from mopn.engines.base import Engine
 from mopn.flow.estimator import FlowMethod, dis
 from mopn.video.frame import resize
 
-GAME_LEVELS = (1, 2, 3)
-GRID = 2 ** max(GAME_LEVELS)
+GRID = 8  # regions along each side of a frame, as GAME(3) needs
 
 
 @dataclass(frozen=True)
@@ -23,11 +22,14 @@ class Comparison:
 
     clip: int
     frame: int
-    predicted: Map
-    true: Map
+    predicted: Array  # (GRID, GRID)
+    true: Array
 
     @classmethod
-    def of(cls, clip: int, frame: int, density: Map, heads: Points, size: Size) -> "Comparison":
+    def of(
+        cls, clip: int, frame: int, density: DensityMap, heads: Points, size: Size
+    ) -> "Comparison":
+        """Sums a density map, and the labelled heads of a frame of this size, over the grid."""
         predicted = _overlaps(density.shape[0]) @ density @ _overlaps(density.shape[1]).T
         x, y = np.clip((heads / size * GRID).astype(int), 0, GRID - 1).T
         true = np.bincount(y * GRID + x, minlength=GRID**2).reshape(GRID, GRID)
@@ -35,29 +37,32 @@ class Comparison:
 
     @property
     def error(self) -> float:
+        """The predicted count minus the true one."""
         return float(self.predicted.sum() - self.true.sum())
 
-    def game(self, level: int) -> float:
-        """The absolute errors of 4**level equal regions, summed."""
-        regions = (self.predicted - self.true).reshape(
-            2**level, GRID >> level, 2**level, GRID >> level
-        )
-        return float(np.abs(regions.sum(axis=(1, 3))).sum())
+    def game(self, splits: int) -> float:
+        """The grid average mean error, GAME(splits): the absolute errors of 4**splits regions."""
+        regions = 2**splits  # along each side
+        squares = GRID // regions  # along each side of a region
+        errors = (self.predicted - self.true).reshape(regions, squares, regions, squares)
+        return float(np.abs(errors.sum(axis=(1, 3))).sum())
 
 
-def _overlaps(cells: int) -> Map:
-    """The share of each cell that lies in each of the grid's strips."""
+def _overlaps(cells: int) -> Array:
+    """The share of each cell along one axis that lies in each strip of the grid: (GRID, cells)."""
     edges = np.linspace(0, cells, GRID + 1)[:, None]
     return np.diff(np.clip(edges - np.arange(cells), 0, 1), axis=0)
 
 
 @dataclass(frozen=True)
 class Scores:
+    """The errors over a set of labelled frames, in people."""
+
     frames: int
     mae: float
     rmse: float
     relative_error: float | None  # MAE over the mean true count; None if nobody was there
-    bias: float
+    bias: float  # the mean of predicted minus true
     game1: float
     game2: float
     game3: float
@@ -65,17 +70,19 @@ class Scores:
 
     @property
     def badness(self) -> float:
-        """What validation keeps low."""
+        """MAE plus jitter, by which validation chooses a checkpoint."""
         return self.mae + (self.jitter or 0)
 
     @classmethod
     def of(cls, comparisons: Sequence[Comparison]) -> "Scores":
+        """Scores frames, which must be in order for the jitter to be measured."""
         errors = np.array([each.error for each in comparisons])
         mae = float(np.abs(errors).mean())
         mean_count = float(np.mean([each.true.sum() for each in comparisons]))
-        game1, game2, game3 = (
-            float(np.mean([each.game(level) for each in comparisons])) for level in GAME_LEVELS
-        )
+
+        def mean_game(splits: int) -> float:
+            return float(np.mean([each.game(splits) for each in comparisons]))
+
         changes = [
             abs(after.error - before.error)
             for before, after in pairwise(comparisons)
@@ -87,9 +94,9 @@ class Scores:
             rmse=float(np.sqrt(np.mean(errors**2))),
             relative_error=mae / mean_count if mean_count else None,
             bias=float(errors.mean()),
-            game1=game1,
-            game2=game2,
-            game3=game3,
+            game1=mean_game(1),
+            game2=mean_game(2),
+            game3=mean_game(3),
             jitter=float(np.mean(changes)) if changes else None,
         )
 
@@ -100,17 +107,20 @@ def compare(
     dataset: Dataset,
     flow: FlowMethod | None = dis,
 ) -> Iterator[Comparison]:
-    roi, masks = dataset.roi, engine.preprocessing.masks_roi
+    """Counts the clips as `mopn count` would, and compares each labelled frame with its labels."""
+    roi = dataset.roi
+    masks_roi = engine.spec.masks_roi
     for number, clip in enumerate(clips):
         frames = clip.frames(dataset.lead)
-        if roi is not None and masks:
+        if roi is not None and masks_roi:
             frames = (masked(frame, roi) for frame in frames)
         for frame, result in count_frames(frames, engine, flow):
             if frame.index not in clip.heads:
                 continue
-            density, heads = result.density, clip.heads[frame.index]
+            density = result.density
+            heads = clip.heads[frame.index]
             if roi is not None and dataset.scored_in_roi:
                 heads = inside(heads, roi)
-                if not masks:
+                if not masks_roi:
                     density = density * resize(roi.astype(np.float32), size_of(density))
             yield Comparison.of(number, frame.index, density, heads, frame.size)

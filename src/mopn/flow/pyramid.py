@@ -6,85 +6,97 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from mopn.arrays import Map, Size
+from mopn.arrays import Array, FlowField, GreyPicture, Size
 from mopn.flow.estimator import FlowMethod, dis
 from mopn.flow.warp import warp
-from mopn.model.spec import Preprocessing
+from mopn.model.spec import ModelSpec
 from mopn.video.frame import Frame, resize
 
-MISMATCH_UNIT = 16  # grey levels that the network sees as a mismatch of 1
+MISMATCH_UNIT = 16  # the difference in grey that a network sees as a mismatch of 1
+
+# A motion decoder's input at one warp level, float32 (3, rows, columns): the flow's x and y in
+# cells, and the mismatch that the flow leaves.
+MotionInput = Array
 
 
 @dataclass(frozen=True)
 class PyramidLevel:
-    """One level of the pyramid, compared with an earlier frame."""
+    """One level of a frame's pyramid, with the flow back to an earlier frame."""
 
-    image: Map
-    earlier: Map
-    flow: Map  # in this level's pixels
+    image: GreyPicture
+    earlier: GreyPicture
+    flow: FlowField  # backward, in this level's pixels
 
     @cached_property
-    def warped(self) -> Map:
+    def warped(self) -> GreyPicture:
+        """The earlier image, warped onto the current one."""
         return warp(self.earlier, self.flow)
 
     @cached_property
-    def mismatch(self) -> Map:
+    def mismatch(self) -> GreyPicture:
+        """The photometric error: the difference in grey that the flow does not explain."""
         return cv2.absdiff(self.image, self.warped)
 
     def then(self, step: "PyramidLevel") -> "PyramidLevel":
-        """Over both steps. Two short steps are followed more truly than one long one."""
+        """Composes this flow with the next step's. Two short steps are truer than one long one."""
         return PyramidLevel(step.image, self.earlier, step.flow + warp(self.flow, step.flow))
 
-    def on_cells(self, cells: Size, steps: int) -> Map:
-        """The network's input (3, height, width): flow in cells, and the mismatch it leaves.
+    def motion_input(self, cells: Size, steps: int) -> MotionInput:
+        """Resamples the flow and its mismatch onto a warp level's grid.
 
-        Mismatch grows with each step, and the network learned that of one.
+        The mismatch is divided by `steps`: it grows with each, and the network learned that of one.
         """
         flow = cv2.resize(self.flow, cells, interpolation=cv2.INTER_AREA)
         mismatch = cv2.resize(self.mismatch, cells, interpolation=cv2.INTER_AREA)
-        to_cells = cells[0] / self.image.shape[1]
+        cells_per_pixel = cells[0] / self.image.shape[1]
         planes = [
-            flow[..., 0] * to_cells,
-            flow[..., 1] * to_cells,
+            flow[..., 0] * cells_per_pixel,
+            flow[..., 1] * cells_per_pixel,
             mismatch / (MISMATCH_UNIT * steps),
         ]
         return np.stack(planes, dtype=np.float32)
 
 
+def _reduced(size: Size, stride: int) -> Size:
+    return max(1, size[0] // stride), max(1, size[1] // stride)
+
+
 class FlowPyramid:
-    """Follows one sequence of frames."""
+    """Estimates the flow from frame to frame of one sequence. Levels are listed coarsest first."""
 
-    def __init__(self, preprocessing: Preprocessing, method: FlowMethod = dis):
-        self._preprocessing = preprocessing
-        self._estimators = [method(level) for level in range(len(preprocessing.flow_strides))]
-        self._previous: list[Map] = []
-        self._size: Size = (0, 0)
+    def __init__(self, spec: ModelSpec, method: FlowMethod = dis):
+        self._flow_strides = spec.flow_strides
+        self._warp_strides = spec.architecture.warp_strides
+        self._estimators = [method(level) for level in range(len(spec.flow_strides))]
+        self._images: list[GreyPicture] = []  # of the newest frame
+        self._working_size: Size = (0, 0)
 
-    def restart(self, frame: Frame, size: Size) -> None:
-        """From this frame, at this working size. Its levels are kept coarsest first."""
-        finest, *coarser = (
-            (size[0] // stride, size[1] // stride)
-            for stride in reversed(self._preprocessing.flow_strides)
-        )
-        self._size, self._previous = size, [frame.grey(finest)]
-        for smaller in coarser:
-            self._previous.insert(0, resize(self._previous[0], smaller))
+    def restart(self, frame: Frame, working_size: Size) -> None:
+        """Makes this frame the one that the next is compared with."""
+        *coarser, finest = (_reduced(working_size, stride) for stride in self._flow_strides)
+        self._working_size = working_size
+        self._images = [frame.grey(finest)]
+        for size in reversed(coarser):
+            self._images.insert(0, resize(self._images[0], size))
 
-    def advance(self, frame: Frame, size: Size) -> list[PyramidLevel] | None:
-        """The levels, coarsest first. None if no frame of this working size came before."""
-        previous, size_before = self._previous, self._size
-        self.restart(frame, size)
-        if size != size_before:
+    def advance(self, frame: Frame, working_size: Size) -> list[PyramidLevel] | None:
+        """Estimates the flow back to the last frame. None if that had another working size."""
+        earlier_images = self._images
+        is_comparable = working_size == self._working_size
+        self.restart(frame, working_size)
+        if not is_comparable:
             return None
         return [
-            PyramidLevel(image, before, estimate(image, before))
-            for image, before, estimate in zip(
-                self._previous, previous, self._estimators, strict=True
+            PyramidLevel(image, earlier, estimate(image, earlier))
+            for image, earlier, estimate in zip(
+                self._images, earlier_images, self._estimators, strict=True
             )
         ]
 
-    def network_input(self, levels: list[PyramidLevel], steps: int = 1) -> list[Map]:
+    def motion_inputs(self, levels: list[PyramidLevel], steps: int = 1) -> list[MotionInput]:
+        """Gives the motion decoder's input for each warp level, from flow over `steps` frames."""
+        finest_levels = levels[len(levels) - len(self._warp_strides) :]
         return [
-            level.on_cells((self._size[0] // stride, self._size[1] // stride), steps)
-            for level, stride in zip(levels, self._preprocessing.level_strides, strict=True)
+            level.motion_input(_reduced(self._working_size, stride), steps)
+            for level, stride in zip(finest_levels, self._warp_strides, strict=True)
         ]

@@ -1,11 +1,11 @@
-"""Moving an array along a flow field."""
+"""Warping an array by a flow field."""
 
 import cv2
 
-from mopn.arrays import Map, pixel_places, size_of
+from mopn.arrays import Array, FlowField, pixel_places, size_of
 
 
-def warp(values: Map, flow: Map) -> Map:
-    """Each pixel takes the value that lies `flow` pixels away from it."""
-    places = pixel_places(size_of(flow)) + flow
-    return cv2.remap(values, places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+def warp(values: Array, flow: FlowField) -> Array:
+    """Warps an array: each pixel takes the value that lies `flow` pixels away from it."""
+    sources = pixel_places(size_of(flow)) + flow
+    return cv2.remap(values, sources, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)

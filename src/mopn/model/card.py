@@ -1,9 +1,9 @@
-"""What a model says about itself."""
+"""The model card: how a model was made and how well it does. Counting never reads it."""
 
-from pydantic import BaseModel
+from mopn.model.strict import StrictModel
 
 
-class Credit(BaseModel, frozen=True):
+class Credit(StrictModel, frozen=True):
     """Something the model learned from, who made it, and on what terms."""
 
     name: str
@@ -11,15 +11,17 @@ class Credit(BaseModel, frozen=True):
     terms: str
 
 
-class Figure(BaseModel, frozen=True):
+class Figure(StrictModel, frozen=True):
     """Something measured on frames that the model did not train on."""
 
     footage: str
     result: str
 
 
-class Card(BaseModel, frozen=True):
-    preset: str
+class Card(StrictModel, frozen=True):
+    """A model's origin, data, scores and known failures, as `mopn info` prints them."""
+
+    preset: str  # the name of the recipe that first trained it
     started_from: str
     data: tuple[Credit, ...]
     flow: str  # the estimator that the motion decoder was trained with

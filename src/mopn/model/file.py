@@ -6,75 +6,116 @@ import zipfile
 import zlib
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import safetensors.numpy
-from pydantic import BaseModel
+from pydantic import ValidationError
 from safetensors import SafetensorError
 
-from mopn.arrays import Map
+from mopn.arrays import Array
 from mopn.errors import MopnError, UsageError
 from mopn.files import replacing
 from mopn.model.card import Card
-from mopn.model.spec import Preprocessing
+from mopn.model.spec import ModelSpec
+from mopn.model.strict import StrictModel
+from mopn.model.upgrade import upgrade_manifest
 from mopn.video.sizing import Sizing
 
-FORMAT_VERSION = 1
+FORMAT_VERSION: Literal[2] = 2
 DEFAULT_MODEL = Path(__file__).with_name("default.mopn")
 MAX_UNPACKED_BYTES = 2**29  # four times the `paper` preset
-MEGAPIXELS = (0.02, 8.5)  # up to 4K
-MANIFEST, WEIGHTS = "model.json", "weights.safetensors"
+MIN_MEGAPIXELS = 0.02
+MAX_MEGAPIXELS = 8.5  # 4K
+MANIFEST_MEMBER = "model.json"
+WEIGHTS_MEMBER = "weights.safetensors"
+
+# What the zip, JSON and safetensors readers raise for a damaged file.
+_DAMAGE = (
+    zipfile.BadZipFile,
+    zlib.error,
+    SafetensorError,
+    EOFError,
+    LookupError,
+    RuntimeError,
+    TypeError,
+    ValueError,
+)
 
 
 class Graphs(NamedTuple):
-    """ONNX. An input that is named after a weight takes that weight."""
+    """The network's parts as ONNX. An input that is named after a weight takes that weight."""
 
     extractor: bytes
     baseline: bytes
-    motion: bytes
+    motion: bytes | None  # None for a network with no warp level
 
 
-class _Manifest(BaseModel):
-    format: int
-    preprocessing: Preprocessing
+class _Manifest(StrictModel, frozen=True):
+    format: Literal[2]
+    spec: ModelSpec
     card: Card
+
+
+def _first_problem(error: ValidationError) -> str:
+    """Describes one mistake in a manifest: an unknown key if there is one, as it explains most."""
+    problems = error.errors()
+    unknown_keys = [problem for problem in problems if problem["type"] == "extra_forbidden"]
+    problem = (unknown_keys or problems)[0]
+    path = [str(part) for part in problem["loc"]]
+    if path[:2] == ["spec", "architecture"]:
+        del path[2:3]  # pydantic puts the architecture's kind here, and it is not a key
+    key = ".".join(path)
+    if unknown_keys:
+        return f"it has the unknown key {key!r}"
+    return f"its {key!r} is wrong: {problem['msg'].removeprefix('Value error, ')}"
+
+
+def _read_manifest(archive: zipfile.ZipFile) -> _Manifest:
+    fields = json.loads(archive.read(MANIFEST_MEMBER))
+    if fields["format"] > FORMAT_VERSION:
+        raise MopnError(f"it has format {fields['format']}, from a newer mopn: upgrade to open it")
+    try:
+        return _Manifest.model_validate(upgrade_manifest(fields))
+    except ValidationError as error:
+        raise MopnError(_first_problem(error)) from error
 
 
 @dataclass(frozen=True)
 class ModelFile:
-    preprocessing: Preprocessing
+    """The contents of a `.mopn` file."""
+
+    spec: ModelSpec
     card: Card
     graphs: Graphs
-    weights: dict[str, Map]  # the torch network's state, so that it can be trained on
+    weights: dict[str, Array]  # the torch network's state dict, so that it can be trained on
 
     def at_size(self, megapixels: float | None) -> "ModelFile":
-        """With a working size that the user chose, if any."""
+        """The same model, at the working size that the user chose, if any."""
         if megapixels is None:
             return self
-        least, most = MEGAPIXELS
-        if not least <= megapixels <= most:
-            raise UsageError(f"megapixels must be from {least} to {most}, not {megapixels:g}")
-        fixed = {"sizing": Sizing.of(megapixels * 1e6), "ruler": None}
-        return replace(self, preprocessing=self.preprocessing.model_copy(update=fixed))
+        if not MIN_MEGAPIXELS <= megapixels <= MAX_MEGAPIXELS:
+            raise UsageError(
+                f"megapixels must be from {MIN_MEGAPIXELS} to {MAX_MEGAPIXELS}, not {megapixels:g}"
+            )
+        return replace(self, spec=self.spec.with_sizing(Sizing.of(megapixels * 1e6)))
 
     def write(self, path: Path) -> None:
-        manifest = _Manifest(
-            format=FORMAT_VERSION, preprocessing=self.preprocessing, card=self.card
-        )
+        """Writes the file atomically. The same model always gives the same bytes."""
+        manifest = _Manifest(format=FORMAT_VERSION, spec=self.spec, card=self.card)
         members = {
-            MANIFEST: manifest.model_dump_json(indent=1).encode(),
-            **{f"{name}.onnx": graph for name, graph in self.graphs._asdict().items()},
-            WEIGHTS: safetensors.numpy.save(self.weights),
+            MANIFEST_MEMBER: manifest.model_dump_json(indent=1).encode(),
+            **{f"{name}.onnx": graph for name, graph in self.graphs._asdict().items() if graph},
+            WEIGHTS_MEMBER: safetensors.numpy.save(self.weights),
         }
         with replacing(path) as partial, zipfile.ZipFile(partial, "w") as archive:
             for name, content in members.items():
                 # Weights hardly shrink, and unpacking them would slow every start.
-                packing = zipfile.ZIP_STORED if name == WEIGHTS else zipfile.ZIP_DEFLATED
+                packing = zipfile.ZIP_STORED if name == WEIGHTS_MEMBER else zipfile.ZIP_DEFLATED
                 archive.writestr(zipfile.ZipInfo(name), content, packing)
 
     @classmethod
     def read(cls, path: str | os.PathLike[str] | None = None) -> "ModelFile":
-        """The model at `path`, or the default one."""
+        """Reads the model at `path`, or the default one."""
         path = DEFAULT_MODEL if path is None else path
         try:
             with zipfile.ZipFile(path) as archive:
@@ -82,16 +123,7 @@ class ModelFile:
         except (OSError, MopnError) as error:
             cause = getattr(error, "strerror", None) or error
             raise MopnError(f"cannot read the model {path}: {cause}") from error
-        except (
-            zipfile.BadZipFile,
-            zlib.error,
-            SafetensorError,
-            EOFError,
-            LookupError,
-            RuntimeError,
-            TypeError,
-            ValueError,
-        ) as error:
+        except _DAMAGE as error:
             raise MopnError(
                 f"cannot read the model {path}: it is not a .mopn file, or it is damaged"
             ) from error
@@ -100,16 +132,11 @@ class ModelFile:
     def _unpack(cls, archive: zipfile.ZipFile) -> "ModelFile":
         if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
             raise MopnError(f"it unpacks to more than the limit of {MAX_UNPACKED_BYTES >> 20} MiB")
-        fields = json.loads(archive.read(MANIFEST))
-        if fields["format"] > FORMAT_VERSION:
-            raise MopnError(
-                f"it has format {fields['format']}, from a newer mopn: upgrade to open it"
-            )
-        manifest = _Manifest.model_validate(fields)
-        graphs = Graphs(*(archive.read(f"{name}.onnx") for name in Graphs._fields))
-        return cls(
-            manifest.preprocessing,
-            manifest.card,
-            graphs,
-            safetensors.numpy.load(archive.read(WEIGHTS)),
+        manifest = _read_manifest(archive)
+        graphs = Graphs(
+            extractor=archive.read("extractor.onnx"),
+            baseline=archive.read("baseline.onnx"),
+            motion=archive.read("motion.onnx") if manifest.spec.architecture.warp_strides else None,
         )
+        weights = safetensors.numpy.load(archive.read(WEIGHTS_MEMBER))
+        return cls(manifest.spec, manifest.card, graphs, weights)

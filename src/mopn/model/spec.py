@@ -1,58 +1,121 @@
-"""What happens to a frame before the network. A model file carries its own."""
+"""`ModelSpec`: everything that a model file states about its network and how to run it."""
 
 import math
 from collections.abc import Sequence
+from typing import Literal
 
 import cv2
 import numpy as np
-from pydantic import BaseModel, PositiveInt
+from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
 
-from mopn.arrays import Map, Size
+from mopn.arrays import Array, DensityMap, FeatureMap, Size
+from mopn.model.architecture import Architecture, Stride
+from mopn.model.strict import StrictModel
 from mopn.video.sizing import Sizing
 
-LONGEST_SIDE = 4096  # a thin strip is not enlarged without end
+LONGEST_SIDE = 4096  # pixels of the working size, so that a thin strip is not enlarged without end
 # For training on footage of any origin. The upper limit keeps two cores at video rate.
 REAL_TIME = Sizing(min_pixels=640 * 480, max_pixels=832 * 480)
 
 
-def pooled(features: Sequence[Map], density: Map) -> Map:
-    """The mean of each channel of the extractor's maps, over the people."""
+def pool_over_people(features: Sequence[FeatureMap], density: DensityMap) -> Array:
+    """Averages each channel of the feature maps, weighted by the density, into one vector."""
     means = []
-    for channels in (level[0] for level in features):
-        people = cv2.resize(density, channels.shape[:0:-1], interpolation=cv2.INTER_AREA)
-        means.append(np.einsum("chw,hw->c", channels, people / people.sum()))
+    for feature_map in features:
+        rows, columns = feature_map.shape[2:]
+        people = cv2.resize(density, (columns, rows), interpolation=cv2.INTER_AREA)
+        means.append(np.einsum("chw,hw->c", feature_map[0], people / people.sum()))
     return np.concatenate(means)
 
 
-class HeightRegressor(BaseModel, frozen=True):
-    """A linear reading of the extractor's features: the logarithm of people's height."""
+class HeightRegressor(StrictModel, frozen=True):
+    """A linear regression from the extractor's features to the logarithm of people's height."""
 
-    slopes: tuple[float, ...]
+    slopes: tuple[float, ...]  # one for each channel of the feature maps
     offset: float
 
-    def stature(self, features: Sequence[Map], density: Map) -> float:
-        """In the working picture's pixels."""
-        return math.exp(pooled(features, density) @ self.slopes + self.offset)
+    def person_height_px(self, features: Sequence[FeatureMap], density: DensityMap) -> float:
+        """Estimates people's mean height, in pixels of the working size."""
+        return math.exp(pool_over_people(features, density) @ self.slopes + self.offset)
 
 
-class Preprocessing(BaseModel, frozen=True):
-    """Levels are listed coarsest first."""
+class ScaleSearch(StrictModel, frozen=True):
+    """The sizes at which a network counts well, by which each scene finds its working size."""
 
-    sizing: Sizing
-    level_strides: tuple[PositiveInt, PositiveInt, PositiveInt]  # pixels to a decoder cell
-    flow_strides: tuple[PositiveInt, PositiveInt, PositiveInt]  # pixels to a pyramid pixel
-    masks_roi: bool = False  # trained on frames blacked out beyond a data set's region of interest
-    ruler: HeightRegressor | None = (
-        None  # with one, each scene finds its own size in place of `sizing`
-    )
-    every_frame: bool = False  # the network looks at every frame, not only at key frames
+    height_regressor: HeightRegressor
+    usual_pixels: PositiveInt = 640 * 480
+    """The area at which the search starts."""
+    smallest_pixels: PositiveInt = 320 * 240
+    """The least area that it may choose."""
+    largest_pixels: PositiveInt = 1280 * 864
+    """The greatest area that it may choose. More finds smaller people, and is slower."""
+    min_person_height_px: PositiveFloat = 46
+    """A scene whose people are shorter than this, on average, is enlarged."""
+    max_person_height_px: PositiveFloat = 100
+    """A scene whose people are taller than this is reduced, as far as their spacing allows."""
+    min_spacing_px: PositiveFloat = 28
+    """A scene whose heads are closer together than this, on average, is enlarged."""
+    spacing_window_px: PositiveFloat = 48
+    """The side of the square over which that spacing is measured."""
+    clear_peak_people: PositiveFloat = 0.05
+    """People in one cell. A peak of the density above this is a clear head, and not texture."""
+    peak_window_cells: PositiveInt = 3
+    """The side of the square in which a peak must be the highest cell."""
 
-    def on_every_frame(self) -> "Preprocessing":
+
+class ScaleSpec(StrictModel, frozen=True):
+    """How a frame's working size is chosen."""
+
+    min_pixels: PositiveInt
+    """Without a search, a smaller frame is enlarged to this area."""
+    max_pixels: PositiveInt
+    """Without a search, a larger frame is reduced to this area."""
+    search: ScaleSearch | None = None
+    """With one, each scene finds the area that suits its people."""
+    crops_letterbox: bool = False
+    """Whether black bars are cut off first. Not for a size that was learned with them on."""
+
+    @classmethod
+    def fixed(cls, sizing: Sizing) -> "ScaleSpec":
+        return cls(min_pixels=sizing.min_pixels, max_pixels=sizing.max_pixels)
+
+    @property
+    def sizing(self) -> Sizing:
+        return Sizing(min_pixels=self.min_pixels, max_pixels=self.max_pixels)
+
+
+class ModelSpec(StrictModel, frozen=True):
+    """A network's architecture, and the settings for counting that belong to that network."""
+
+    architecture: Architecture
+    scale: ScaleSpec
+    flow_strides: tuple[Stride, Stride, Stride] = (16, 8, 4)
+    """Working pixels to a pixel of each level of the flow pyramid, coarsest first. Key frames, cuts
+    and lines need the pyramid even where the network has no warp level."""
+    chest_offset_cells: NonNegativeInt = 3
+    """Between key frames, a head's density moves with the flow this far below it. Flow is truer on
+    the chest than on the head, around which is background."""
+    every_frame: bool = False
+    """Whether the network runs on every frame, and not only on key frames."""
+    masks_roi: bool = False
+    """Whether it was trained on frames blacked out beyond a data set's region of interest."""
+    precision: Literal["f32", "bf16"] = "f32"
+    """The CPU's arithmetic. bf16 is faster, but its eight bits cannot place a sub-cell warp."""
+
+    def on_every_frame(self) -> "ModelSpec":
         return self.model_copy(update={"every_frame": True})
 
+    def with_sizing(self, sizing: Sizing) -> "ModelSpec":
+        """The same, with a fixed working size in place of any search."""
+        return self.model_copy(update={"scale": ScaleSpec.fixed(sizing)})
+
+    def with_search(self, search: ScaleSearch) -> "ModelSpec":
+        """The same, finding each scene's working size. Bars would mislead the search."""
+        scale = self.scale.model_copy(update={"search": search, "crops_letterbox": True})
+        return self.model_copy(update={"scale": scale})
+
     def working_size(self, size: Size, sizing: Sizing | None = None) -> Size:
-        """Whole cells of the coarsest level, so that the density map covers the frame exactly."""
-        scale = min((sizing or self.sizing).scale(size), LONGEST_SIDE / max(size))
-        cell = self.level_strides[0]
-        width, height = (max(1, round(side * scale / cell)) * cell for side in size)
+        """Scales a frame's size to whole cells, so that the density map covers it exactly."""
+        scale = min((sizing or self.scale.sizing).scale(size), LONGEST_SIDE / max(size))
+        width, height = (self.architecture.nearest_side(side * scale) for side in size)
         return width, height

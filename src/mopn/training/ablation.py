@@ -10,14 +10,15 @@ from pathlib import Path
 import numpy as np
 from accelerate import Accelerator
 
-from mopn.arrays import Map
+from mopn.arrays import Array, FlowField, GreyPicture
 from mopn.datasets.clips import Clip
 from mopn.engines.openvino import OpenVinoEngine
 from mopn.errors import MopnError, UsageError
 from mopn.evaluation.metrics import Comparison, Scores, compare
 from mopn.files import write_text
 from mopn.flow.estimator import FlowMethod
-from mopn.nn.mopn import MOPN
+from mopn.nn.builders import build_network
+from mopn.nn.network import Network
 from mopn.training.checkpoint import Checkpoint
 from mopn.training.config import TrainConfig
 from mopn.training.data.store import FrameStore
@@ -31,7 +32,7 @@ FLOW_LEVELS = {"zero flow": (), "flow at one level": (2,), "flow at three levels
 WINDOWS = (2, 3, 5, 8)  # frames; validation picks one
 
 
-def _no_flow(current: Map, _previous: Map) -> Map:
+def _no_flow(current: GreyPicture, _previous: GreyPicture) -> FlowField:
     return np.zeros((*current.shape, 2), np.float32)
 
 
@@ -43,7 +44,7 @@ def moving_average(comparisons: Sequence[Comparison], window: int) -> list[Compa
     """Each prediction becomes the mean of the last `window` in its clip. None looks ahead."""
     averaged = []
     for _, clip in groupby(comparisons, lambda each: each.clip):
-        recent: deque[Map] = deque(maxlen=window)
+        recent: deque[Array] = deque(maxlen=window)
         for each in clip:
             recent.append(each.predicted)
             averaged.append(replace(each, predicted=np.mean(recent, axis=0)))
@@ -65,6 +66,8 @@ class Ablation:
     def __post_init__(self) -> None:
         if all(clip.is_still for clip in self.plan.material.dataset.test):
             raise MopnError("an ablation of motion needs video, and this data set has only stills")
+        if not self.plan.spec.architecture.warp_strides:
+            raise UsageError("an ablation of motion needs a network with warp levels")
         if self.accelerator.num_processes > 1:
             raise UsageError("an ablation runs in one process: start it without accelerate launch")
         self._store = FrameStore()
@@ -78,7 +81,10 @@ class Ablation:
         shared = replace(self.plan, seed=seed, preset=replace(preset, stages=tuple(single_frame)))
         network = self.start.network(shared)
         # A starting model's fusion layers already suit one of the arms.
-        network.motion.fusions = MOPN(preset.architecture).motion.fusions
+        untrained = build_network(preset.spec.architecture)
+        assert network.motion is not None
+        assert untrained.motion is not None
+        network.motion.fusions = untrained.motion.fusions
         weights = self._train(network, shared, "shared").weights
         weights = {name: value.clone() for name, value in weights.items()}
         for arm in (BASELINE, *FLOW_LEVELS):
@@ -102,19 +108,19 @@ class Ablation:
     def _file(self, plan: TrainConfig, arm: str, suffix: str) -> Path:
         return self.folder / f"seed-{plan.seed}-{arm.replace(' ', '-')}{suffix}"
 
-    def _train(self, network: MOPN, plan: TrainConfig, arm: str) -> Checkpoint:
+    def _train(self, network: Network, plan: TrainConfig, arm: str) -> Checkpoint:
         file = self._file(plan, arm, ".checkpoint")
         state = Checkpoint.resume(file, describe(plan, self.start, self.flow_name))
         Trainer(network, plan, self.accelerator, state, file, self.report, store=self._store).run()
         return state
 
     def _score(
-        self, network: MOPN, plan: TrainConfig, state: Checkpoint, arm: str
+        self, network: Network, plan: TrainConfig, state: Checkpoint, arm: str
     ) -> Iterator[tuple[str, Scores]]:
         model = export(
             network,
             self._graphs,
-            plan.preprocessing.on_every_frame(),
+            plan.spec.on_every_frame(),
             make_card(plan, self.start, state),
         )
         engine, flow = OpenVinoEngine(model), None if arm == BASELINE else plan.flow

@@ -8,19 +8,21 @@ from statistics import fmean, median
 from tempfile import TemporaryDirectory
 
 import numpy as np
+import torch
 
 from mopn.annotations.policy import LabelPolicy
 from mopn.arrays import Size
 from mopn.counting.pipeline import count_frames
 from mopn.datasets.clips import Clip, Dataset, digests
 from mopn.datasets.own_footage import OWN, labelled_clip
-from mopn.engines.openvino import OpenVinoEngine
+from mopn.engines.base import Engine
+from mopn.engines.options import EngineOptions
 from mopn.engines.torch import TorchEngine
 from mopn.evaluation.metrics import compare
 from mopn.flow.estimator import dis
 from mopn.model.card import Figure
 from mopn.model.file import ModelFile
-from mopn.nn.mopn import MOPN
+from mopn.nn.network import Network
 from mopn.training.checkpoint import Checkpoint
 from mopn.training.config import TrainConfig
 from mopn.training.data.pools import Footage, Spliced
@@ -92,7 +94,7 @@ def _split(clips: Sequence[Clip]) -> tuple[list[Clip], list[Clip]]:
     return [clip for clip in clips if clip not in kept], kept
 
 
-def _usual_sizing(engine: OpenVinoEngine, clips: Sequence[Clip]) -> Sizing:
+def _usual_sizing(engine: Engine, clips: Sequence[Clip]) -> Sizing:
     sizes: list[Size] = [
         result.working_size
         for clip in clips[:: 1 + len(clips) // 10]
@@ -101,18 +103,20 @@ def _usual_sizing(engine: OpenVinoEngine, clips: Sequence[Clip]) -> Sizing:
     return Sizing.of(median(width * height for width, height in sizes))
 
 
-def _error(engine: OpenVinoEngine, dataset: Dataset) -> float:
+def _error(engine: Engine, dataset: Dataset) -> float:
     return fmean(each.game(GAME_LEVEL) for each in compare(engine, dataset.test, dataset))
 
 
-def _level(network: MOPN, plan: TrainConfig) -> None:
+def _level(network: Network, plan: TrainConfig) -> None:
     """Crops that were made to look like other cameras leave the real one's count a tenth off."""
-    dataset, engine = plan.material.dataset, TorchEngine(network, plan.preprocessing)
+    dataset, engine = plan.material.dataset, TorchEngine(network, plan.spec)
     clips = dataset.train[:: 1 + len(dataset.train) // MOST_LEVELLED]
-    for decoder, flow, lead in ((network.baseline, None, 0), (network.motion.decoder, dis, LEAD)):
+    for motion in (False, True) if network.motion else (False,):
+        flow = dis if motion else None
+        lead = LEAD if motion else 0
         compared = list(compare(engine, clips, replace(dataset, lead=lead), flow))
         true, counted = np.sum([(each.true.sum(), each.predicted.sum()) for each in compared], 0)
-        decoder.scale_density((true + LEVEL_DOUBT) / (counted + LEVEL_DOUBT))
+        network.scale_density((true + LEVEL_DOUBT) / (counted + LEVEL_DOUBT), motion=motion)
 
 
 def _part_way(start: ModelFile, tuned: ModelFile, share: float) -> ModelFile:
@@ -128,12 +132,17 @@ def adapt(
     labels: Path,
     meaning: LabelPolicy,
     start: InitialWeights,
+    options: EngineOptions,
     minutes: float,
     report: Report,
     started: float,
 ) -> Adapted:
+    """Tunes `start`'s network, whatever its shape. `options` say how both models are run."""
     assert start.model is not None
-    base = OpenVinoEngine(start.model)
+    base = options.engine(start.model)
+    recipe = replace(ADAPTING, name=start.model.card.preset, spec=start.model.spec)
+    if options.threads:
+        torch.set_num_threads(options.threads)
     with TemporaryDirectory(prefix="mopn-") as folder:
         whole, clips = _spool(source, labels, meaning, Path(folder))
         train, kept = _split(clips)
@@ -143,7 +152,7 @@ def adapt(
         material = TrainingData(
             dataset, [OWN], train, train[:2], [(1, pool)], 0.8, limits=[ONE_CAMERA]
         )
-        plan = TrainConfig(ADAPTING, material, ADAPTING.sigma, minutes)
+        plan = TrainConfig(recipe, material, recipe.sigma, minutes)
         state, network = Checkpoint(describe(plan, start, "dis")), start.network(plan)
         before = _error(base, dataset) if kept else 0
         # However long the footage took to read, training gets half of the time.
@@ -152,11 +161,11 @@ def adapt(
         Trainer(network, plan, start_accelerator(), state, checkpoint, report, started).run()
         _level(network, plan)
         card = make_card(plan, start, state)
-        model = export(network, start.model.graphs, plan.preprocessing, card)
+        model = export(network, start.model.graphs, plan.spec, card)
         verdict = None
         for share in SHARES_TRIED if kept else ():
             tried = _part_way(start.model, model, share)
-            verdict = Verdict(len(kept), before, _error(OpenVinoEngine(tried), dataset))
+            verdict = Verdict(len(kept), before, _error(options.engine(tried), dataset))
             if verdict.after <= before:
                 model = tried
                 break

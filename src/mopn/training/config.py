@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from mopn.errors import UsageError
 from mopn.flow.estimator import FlowMethod, dis
-from mopn.model.spec import Preprocessing
+from mopn.model.spec import ModelSpec
 from mopn.training.data.batches import Batcher
 from mopn.training.data.in_order import InOrder
 from mopn.training.data.random_crops import RandomCrops
@@ -36,19 +36,14 @@ class TrainConfig:
             raise UsageError(f"a seed must not be negative, as {self.seed} is")
 
     @property
-    def preprocessing(self) -> Preprocessing:
-        return Preprocessing(
-            sizing=self.material.dataset.sizing,
-            level_strides=self.preset.architecture.level_strides,
-            flow_strides=self.preset.architecture.flow_strides,
-            masks_roi=self.preset.masks_roi,
-            every_frame=self.preset.every_frame,
-        )
+    def spec(self) -> ModelSpec:
+        """The recipe's spec, at the data set's working size."""
+        return self.preset.spec.with_sizing(self.material.dataset.sizing)
 
     def batches(self, number: int, store: FrameStore) -> RandomCrops | InOrder:
         stage = self.preset.stages[number]
         flow = self.flow if stage.motion else None
-        batcher = Batcher(self.preprocessing, self.preset.architecture.stride, self.sigma, flow)
+        batcher = Batcher(self.spec, self.sigma, flow)
         if stage.crops is None:
             return InOrder(self.material, store, batcher)
         return RandomCrops(self.material, store, batcher, stage.crops, [self.seed, number])

@@ -7,11 +7,13 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
+from mopn.model.architecture import Architecture
 from mopn.model.card import Card
 from mopn.model.file import Graphs, ModelFile
-from mopn.model.spec import Preprocessing
-from mopn.nn.architectures import Architecture
-from mopn.nn.mopn import MOPN
+from mopn.model.prediction import Prediction
+from mopn.model.spec import ModelSpec
+from mopn.nn.builders import build_network
+from mopn.nn.network import Network
 
 OPSET = 18
 
@@ -19,15 +21,17 @@ OPSET = 18
 class _Part(nn.Module):
     """One part of the network, under its own name, so that its weights keep theirs in the graph."""
 
-    def __init__(self, name: str, part: nn.Module):
+    def __init__(self, network: Network, name: str, output_names: Sequence[str]):
         super().__init__()
-        self.add_module(name, part)
+        self.add_module(name, network.get_submodule(name))
+        self._output_names = output_names
 
     def forward(self, *inputs: Tensor | list[Tensor]) -> list[Tensor]:
-        return next(self.children())(*inputs)
+        given = next(self.children())(*inputs)
+        return given.graph_outputs(self._output_names) if isinstance(given, Prediction) else given
 
 
-def _graph(network: MOPN, name: str, *inputs: Tensor | Sequence[Tensor]) -> bytes:
+def _graph(part: _Part, *inputs: Tensor | Sequence[Tensor]) -> bytes:
     """An ONNX graph for pictures of any size. Its weights are inputs, after the ones given here."""
     free = torch.export.Dim.DYNAMIC
     shapes = tuple(
@@ -35,7 +39,7 @@ def _graph(network: MOPN, name: str, *inputs: Tensor | Sequence[Tensor]) -> byte
         for given in inputs
     )
     program = torch.onnx.export(
-        _Part(name, network.get_submodule(name)).eval(),
+        part.eval(),
         inputs,
         dynamic_shapes=(shapes,),
         opset_version=OPSET,
@@ -51,24 +55,31 @@ def _graph(network: MOPN, name: str, *inputs: Tensor | Sequence[Tensor]) -> byte
     return program.model_proto.SerializeToString()
 
 
-def export_graphs(design: Architecture) -> Graphs:
-    """The graphs hold no weights, so they serve every network of this design."""
-    network = MOPN(design).eval().requires_grad_(False)
-    pictures = torch.zeros(1, 96, 128, 3, dtype=torch.uint8)
+def export_graphs(architecture: Architecture) -> Graphs:
+    """Exports graphs that hold no weights, so that they serve every network of an architecture."""
+    network = build_network(architecture).eval().requires_grad_(False)
+    # The exporter would fix a side of one cell, or tie two equal sides together.
+    height = 3 * architecture.size_multiple
+    width = 4 * architecture.size_multiple
+    pictures = torch.zeros(1, height, width, 3, dtype=torch.uint8)
     features = network.extractor(pictures)
-    _, *maps = network.baseline(features)
-    motion = [torch.zeros(1, 3, *level.shape[2:]) for level in maps]
+    state = network.baseline(features).state
+    motion = [torch.zeros(1, 3, *level.shape[2:]) for level in state]
+
+    def graph(name: str, *inputs: Tensor | Sequence[Tensor]) -> bytes:
+        return _graph(_Part(network, name, architecture.outputs), *inputs)
+
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"):  # the exporter warns about its own internals
         return Graphs(
-            extractor=_graph(network, "extractor", pictures),
-            baseline=_graph(network, "baseline", features),
-            motion=_graph(network, "motion", features, maps, motion),
+            extractor=graph("extractor", pictures),
+            baseline=graph("baseline", features),
+            motion=graph("motion", features, state, motion) if network.motion else None,
         )
 
 
-def export(network: MOPN, graphs: Graphs, preprocessing: Preprocessing, card: Card) -> ModelFile:
+def export(network: Network, graphs: Graphs, spec: ModelSpec, card: Card) -> ModelFile:
     weights = {
         name: value.cpu().contiguous().numpy() for name, value in network.state_dict().items()
     }
-    return ModelFile(preprocessing, card, graphs, weights)
+    return ModelFile(spec, card, graphs, weights)

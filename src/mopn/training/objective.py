@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from mopn.nn.mopn import MOPN
+from mopn.nn.network import Network
 from mopn.training import losses
 from mopn.training.data.batches import Batch
 from mopn.training.recipes import Recipe, Stage
@@ -12,13 +12,15 @@ from mopn.training.recipes import Recipe, Stage
 class Objective(nn.Module):
     """Freezes everything that the stage does not train."""
 
-    def __init__(self, network: MOPN, preset: Recipe, stage: Stage):
+    def __init__(self, network: Network, preset: Recipe, stage: Stage):
         super().__init__()
         self.network, self.preset, self.stage = network, preset, stage
         for name, part in network.named_children():
             part.requires_grad_(name in stage.trains)
-        self._frozen = [network.get_submodule(name).requires_grad_(False) for name in stage.frozen]
-        self.carried: list[Tensor] = []  # the last frame's maps, for a batch that continues
+        self._frozen = network.extractor.stem() if stage.freezes_stem else []
+        for layer in self._frozen:
+            layer.requires_grad_(False)
+        self.carried: list[Tensor] = []  # the last frame's state, for a batch that continues
 
     def optimizer(self) -> torch.optim.Optimizer:
         """Adam. Each group's `boost` multiplies the stage's rate."""
@@ -49,7 +51,7 @@ class Objective(nn.Module):
             )
             scored[0] = False  # the first moment only supplies the earlier maps
         else:
-            densities = self.network.baseline(features)[0].unflatten(0, moments_and_shots)
+            densities = self.network.baseline(features).density.unflatten(0, moments_and_shots)
         loss = self.preset.loss(densities[scored], batch.targets[scored])
         pairs = batch.labelled[1:] & batch.labelled[:-1]
         if self.stage.flicker_weight and pairs.any():
@@ -62,13 +64,16 @@ class Objective(nn.Module):
 
     def _unroll(self, features: list[Tensor], batch: Batch) -> Tensor:
         if batch.continues and self.carried:
-            density, maps = batch.targets[0], self.carried
+            densities = [batch.targets[0]]
+            state = self.carried
         else:
-            density, *maps = self.network.baseline([each[0] for each in features])
-        densities = [density]
+            first = self.network.decode([each[0] for each in features])
+            densities = [first.density]
+            state = first.state
         for moment in range(1, len(batch.pictures)):
             motion = [level[moment - 1] for level in batch.motion]
-            density, *maps = self.network.motion([each[moment] for each in features], maps, motion)
-            densities.append(density)
-        self.carried = [each.detach() for each in maps]
+            prediction = self.network.decode([each[moment] for each in features], state, motion)
+            densities.append(prediction.density)
+            state = prediction.state
+        self.carried = [each.detach() for each in state]
         return torch.stack(densities)

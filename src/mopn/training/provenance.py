@@ -13,7 +13,7 @@ def describe(plan: TrainConfig, start: InitialWeights, flow: str) -> dict[str, A
     """What must be the same for a run to resume another."""
     material = plan.material
     return {
-        "preset": plan.preset.architecture.name,
+        "preset": plan.preset.name,
         "data": digests([*material.train, *material.validation]),
         "scale": material.dataset.sizing.model_dump(),
         "targets": plan.sigma,
@@ -28,7 +28,7 @@ def make_card(plan: TrainConfig, start: InitialWeights, state: Checkpoint) -> Ca
     """A model inherits the data, and so the terms, of the one it started from."""
     earlier = start.model.card if start.model else None
     return Card(
-        preset=plan.preset.architecture.name,
+        preset=plan.preset.name,
         started_from=start.name,
         data=tuple(dict.fromkeys([*plan.material.credits, *(earlier.data if earlier else ())])),
         flow=state.request["flow"],

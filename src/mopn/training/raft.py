@@ -6,7 +6,7 @@ import cv2
 import torch
 from torchvision.models import optical_flow
 
-from mopn.arrays import Map
+from mopn.arrays import FlowField, GreyPicture
 from mopn.errors import MopnError
 from mopn.flow.estimator import FlowEstimator
 
@@ -31,7 +31,7 @@ class RaftFlow:
         return self._estimate
 
     @torch.no_grad()
-    def _estimate(self, current: Map, previous: Map) -> Map:
+    def _estimate(self, current: GreyPicture, previous: GreyPicture) -> FlowField:
         height, width = current.shape
         below, right = (max(MIN_SIDE - side, -side % SIDE_MULTIPLE) for side in (height, width))
         images = (

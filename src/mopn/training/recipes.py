@@ -7,13 +7,12 @@ from typing import Any
 
 from torch import Tensor
 
-from mopn.nn.architectures import FAST, PAPER, Architecture
+from mopn.model.presets import FAST, PAPER
+from mopn.model.spec import ModelSpec
 from mopn.training import losses
 
 WARM_UP = 0.03  # the share of a stage over which a falling rate first rises
 SINGLE_FRAME, MOTION = ("extractor", "baseline"), ("motion",)
-# MobileNet's layers down to stride 4. They take a quarter of a step's time, and change little.
-STEM = tuple(f"extractor.parts.0.{layer}" for layer in range(3))
 
 
 @dataclass(frozen=True)
@@ -32,7 +31,7 @@ class Stage:
     share: float  # of the epochs; and, against the other stages' shares, of the minutes
     rate: float
     final_rate: float
-    frozen: tuple[str, ...] = ()  # layers within those parts that stay as they are
+    freezes_stem: bool = False  # the extractor's early layers stay as they are
     crops: Crops | None = None  # None takes whole frames in order, two at a time
     learns_norms: bool = False  # batch norm follows the batches, instead of being frozen
     keeps_best: bool = True  # ends on the weights that validated best, instead of the last
@@ -56,14 +55,13 @@ class Stage:
 
 @dataclass(frozen=True)
 class Recipe:
-    architecture: Architecture
+    name: str  # for the model's card
+    spec: ModelSpec  # the data set's working size replaces its own
     stages: tuple[Stage, ...]
     epochs: int
     epochs_between_validations: int
     loss: Callable[[Tensor, Tensor], Tensor]
     sigma: float | None = None  # the blur of a head in pixels, if not the data set's own
-    masks_roi: bool = False
-    every_frame: bool = False  # its models use no key frames
     weight_decay: float = 0.0
     max_gradient: float | None = None
     mixed_precision: bool = False  # bf16, where the hardware has it
@@ -76,6 +74,7 @@ class Recipe:
 
 RECIPES = {
     "fast": Recipe(
+        "fast",
         FAST,
         stages=(
             Stage(
@@ -112,6 +111,7 @@ RECIPES = {
         mixed_precision=True,
     ),
     "paper": Recipe(
+        "paper",
         PAPER,
         stages=(
             Stage("baseline", SINGLE_FRAME, 1, 1e-5, 1e-5),
@@ -120,8 +120,6 @@ RECIPES = {
         epochs=2000,
         epochs_between_validations=1,
         loss=losses.frobenius,
-        masks_roi=True,
-        every_frame=True,
     ),
 }
 
@@ -129,8 +127,8 @@ RECIPES = {
 # So its flicker term, which pulls that level down, is weak, and most of its change is undone.
 GENERAL = (
     replace(RECIPES["fast"], loss=losses.with_few_phantoms)
-    .with_stage(0, share=0.83, rate=1e-3, final_rate=5e-5, frozen=STEM)
-    .with_stage(1, share=0.07, frozen=STEM, keeps_best=False)
+    .with_stage(0, share=0.83, rate=1e-3, final_rate=5e-5, freezes_stem=True)
+    .with_stage(1, share=0.07, freezes_stem=True, keeps_best=False)
     .with_stage(
         2,
         share=0.1,
@@ -143,11 +141,22 @@ GENERAL = (
 
 # For a few frames of one camera. Norms stay frozen, because so few frames would skew them, and
 # more steps or a higher rate would only learn the frames by heart. They are too few to teach
-# motion: the motion decoder takes the tuned layers, and keeps its own fusion.
+# motion: the motion decoder takes the tuned layers, and keeps its own fusion. The name and the spec
+# are replaced by those of the model that is adapted.
 ADAPTING = replace(
     RECIPES["fast"],
     stages=(
-        Stage("tuning", SINGLE_FRAME, 1, 7e-5, 0, STEM, Crops(256, 4), keeps_best=False, steps=600),
+        Stage(
+            "tuning",
+            SINGLE_FRAME,
+            1,
+            7e-5,
+            0,
+            freezes_stem=True,
+            crops=Crops(256, 4),
+            keeps_best=False,
+            steps=600,
+        ),
     ),
     epochs_between_validations=10**6,
 )

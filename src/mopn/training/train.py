@@ -10,7 +10,8 @@ from mopn.engines.openvino import OpenVinoEngine
 from mopn.evaluation.plots import plot_learning
 from mopn.model.card import Card
 from mopn.model.file import ModelFile
-from mopn.training.calibration import fit_ruler
+from mopn.model.spec import ScaleSearch
+from mopn.training.calibration import fit_height_regressor
 from mopn.training.checkpoint import Checkpoint
 from mopn.training.config import TrainConfig
 from mopn.training.export import export
@@ -18,15 +19,15 @@ from mopn.training.initial_weights import InitialWeights
 from mopn.training.provenance import describe, make_card
 from mopn.training.trainer import Report, Trainer
 
-RULER_CROPS = 1500
+HEIGHT_CROPS = 1500
 
 
-def _with_ruler(model: ModelFile, plan: TrainConfig) -> ModelFile:
+def _with_scale_search(model: ModelFile, plan: TrainConfig) -> ModelFile:
     if (scenes := plan.material.measured) is None:
         return model
-    crops = min(RULER_CROPS, frame_count(plan.material.train))
-    ruler = fit_ruler(OpenVinoEngine(model), scenes, crops, plan.seed)
-    return replace(model, preprocessing=model.preprocessing.model_copy(update={"ruler": ruler}))
+    crops = min(HEIGHT_CROPS, frame_count(plan.material.train))
+    regressor = fit_height_regressor(OpenVinoEngine(model), scenes, crops, plan.seed)
+    return replace(model, spec=model.spec.with_search(ScaleSearch(height_regressor=regressor)))
 
 
 def companions(output: Path) -> tuple[Path, Path]:
@@ -51,7 +52,7 @@ def train(
     Trainer(network, plan, accelerator, state, checkpoint_file, report, started).run()
     card = make_card(plan, start, state)
     if accelerator.is_main_process:
-        _with_ruler(export(network, graphs, plan.preprocessing, card), plan).write(output)
+        _with_scale_search(export(network, graphs, plan.spec, card), plan).write(output)
         plot_learning(state.losses, state.history, curves)
         checkpoint_file.unlink()
     return card

@@ -16,7 +16,7 @@ from accelerate.utils import send_to_device
 from mopn.engines.torch import TorchEngine
 from mopn.errors import MopnError
 from mopn.evaluation.metrics import Comparison, Scores, compare
-from mopn.nn.mopn import MOPN
+from mopn.nn.network import Network
 from mopn.training.checkpoint import Checkpoint
 from mopn.training.config import TrainConfig
 from mopn.training.data.store import FrameStore
@@ -36,7 +36,7 @@ def _mean_count(comparisons: list[Comparison]) -> float:
 
 @dataclass
 class Trainer:
-    network: MOPN
+    network: Network
     plan: TrainConfig
     accelerator: Accelerator
     state: Checkpoint
@@ -74,6 +74,8 @@ class Trainer:
 
     def _run_stage(self, stage: Stage) -> None:
         state, preset, accelerator = self.state, self.plan.preset, self.accelerator
+        if stage.motion and not self.network.motion:  # it has no warp level
+            return
         batches = self.plan.batches(state.stage, self.store)
         if not batches.per_epoch:  # stills, taken whole, have no motion to learn from
             return
@@ -138,14 +140,14 @@ class Trainer:
 
     def _compare(self, *, motion: bool) -> list[Comparison]:
         material, flow = self.plan.material, self.plan.flow if motion else None
-        engine = TorchEngine(self.network, self.plan.preprocessing.on_every_frame())
+        engine = TorchEngine(self.network, self.plan.spec.on_every_frame())
         return list(compare(engine, material.validation, material.dataset, flow))
 
     def _restore_level(self, stage: Stage) -> None:
         """Learning steadiness on crops shifts whole frames' counts by a few percent. Undo that."""
-        decoder = self.network.motion.decoder if stage.motion else self.network.baseline
         level = _mean_count(self._compare(motion=stage.motion))
-        decoder.scale_density((self.state.level + 1) / (level + 1))  # the 1 is for empty scenes
+        factor = (self.state.level + 1) / (level + 1)  # the 1 is for empty scenes
+        self.network.scale_density(factor, motion=stage.motion)
 
     def _validate(self, stage: Stage, done: float = 0) -> None:
         state, began = self.state, time.monotonic()

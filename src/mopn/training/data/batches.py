@@ -12,7 +12,7 @@ from mopn.arrays import as_points, size_of
 from mopn.datasets.targets import density_target
 from mopn.flow.estimator import FlowMethod
 from mopn.flow.pyramid import FlowPyramid
-from mopn.model.spec import Preprocessing
+from mopn.model.spec import ModelSpec
 from mopn.training.data.shots import Shot, View
 from mopn.video.frame import Frame
 
@@ -29,8 +29,7 @@ class Batch(NamedTuple):
 
 @dataclass(frozen=True)
 class Batcher:
-    preprocessing: Preprocessing
-    stride: int
+    spec: ModelSpec
     sigma: float | None
     flow: FlowMethod | None  # None for a stage without motion
 
@@ -48,15 +47,16 @@ class Batcher:
 
     def _target(self, view: View) -> object:
         heads = as_points([]) if view.heads is None else view.heads
-        return density_target(heads, size_of(view.picture), self.stride, self.sigma)[None]
+        stride = self.spec.architecture.density_stride
+        return density_target(heads, size_of(view.picture), stride, self.sigma)[None]
 
     def _motion(self, shot: Shot) -> list[Sequence[object]]:
         """For each level, for each moment but the first, the network's flow input."""
         if self.flow is None:
             return []
-        pyramid = FlowPyramid(self.preprocessing, self.flow)
+        pyramid = FlowPyramid(self.spec, self.flow)
         moments = [
-            pyramid.network_input(levels)
+            pyramid.motion_inputs(levels)
             for view in shot
             if (levels := pyramid.advance(Frame.of(view.picture), size_of(view.picture)))
         ]

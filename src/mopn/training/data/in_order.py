@@ -63,8 +63,8 @@ class InOrder:
 
     def _view(self, clip: Clip, index: int) -> View:
         frame, heads = Frame.of(self._store.picture(clip, index)), clip.heads.get(index)
-        roi, preprocessing = self._material.dataset.roi, self._batcher.preprocessing
-        if roi is not None and preprocessing.masks_roi:
+        roi, spec = self._material.dataset.roi, self._batcher.spec
+        if roi is not None and spec.masks_roi:
             frame, heads = masked(frame, roi), None if heads is None else inside(heads, roi)
-        size = preprocessing.working_size(frame.size)
+        size = spec.working_size(frame.size)
         return View(frame.picture(size), None if heads is None else heads * size / frame.size)

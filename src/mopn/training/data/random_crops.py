@@ -26,6 +26,7 @@ class RandomCrops:
     ):
         self._material, self._store, self._batcher = material, store, batcher
         self._crops, self._seed = crops, seed
+        self._side = batcher.spec.architecture.nearest_side(crops.side)
         self.per_epoch = frame_count(material.train) / crops.shots
 
     def batch(self, step: int, process: int = 0, processes: int = 1) -> Batch:
@@ -37,7 +38,7 @@ class RandomCrops:
         shots = []
         for choice in np.searchsorted(shares, draws):
             _, pool = self._material.pools[choice]
-            shot = pool.draw(rng, self._store, self._crops.side, self._crops.length)
+            shot = pool.draw(rng, self._store, self._side, self._crops.length)
             if rng.random() < 0.5:
                 shot = [mirrored(view) for view in shot]
             shots.append(photometric_augment(shot, rng, self._material.variety))

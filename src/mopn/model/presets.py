@@ -1,0 +1,55 @@
+"""The specs that training starts from. A model file holds its own copy, so these may change."""
+
+from mopn.model.architecture import Backbone, BackbonePart, MopnArchitecture
+from mopn.model.spec import REAL_TIME, ModelSpec, ScaleSpec
+
+FAST = ModelSpec(
+    architecture=MopnArchitecture(
+        size_multiple=32,
+        density_stride=4,
+        warp_strides=(32, 16, 8),
+        backbone=Backbone(
+            name="mobilenetv4_conv_small.e2400_r224_in1k",
+            parts=(
+                BackbonePart(layers=("conv_stem", "bn1", "blocks.0", "blocks.1"), width=64),
+                BackbonePart(layers=("blocks.2",), width=96),
+                BackbonePart(layers=("blocks.3",), width=128),
+            ),
+            stem_layers=3,  # down to stride 4: they take a quarter of a step, and change little
+        ),
+        entry_widths=(64,),
+        stage_widths=((64, 64), (48, 48), (16,)),
+        up_kernel=2,
+        batch_norm=True,
+        fusion="gated",
+        recurrent=True,
+    ),
+    scale=ScaleSpec.fixed(REAL_TIME),
+    flow_strides=(16, 8, 4),
+)
+
+_VGG_TO_CONV4_3 = tuple(f"features.{layer}" for layer in range(23))
+
+PAPER = ModelSpec(
+    architecture=MopnArchitecture(
+        size_multiple=8,
+        density_stride=1,
+        warp_strides=(8, 4, 2),
+        backbone=Backbone(
+            name="vgg16.tv_in1k",
+            parts=(BackbonePart(layers=_VGG_TO_CONV4_3, width=512),),
+            stem_layers=10,  # down to stride 4
+            prelu=True,
+        ),
+        entry_widths=(512, 512, 512),
+        stage_widths=((256, 256, 256), (128, 128, 128), (64, 32, 32)),
+        up_kernel=3,
+        batch_norm=False,
+        fusion="linear",
+        recurrent=False,
+    ),
+    scale=ScaleSpec.fixed(REAL_TIME),
+    flow_strides=(8, 4, 2),
+    every_frame=True,
+    masks_roi=True,
+)
