@@ -208,6 +208,7 @@ def test_an_input_is_never_overwritten(batch, tmp_path, name):
         (("--fps", 0), "frame rate", 2),
         (("--megapixels", 99), "megapixels", 2),
         (("--workers", 0), "--workers", 2),
+        (("--threads", 0), "threads must be", 2),
         (("--ray", "no-port", "--device", "cuda"), "--device", 2),
         (("--ray", "no-port", "--threads", 2), "--threads", 2),
         (("--model", "absent.mopn"), "cannot read the model absent.mopn", 1),

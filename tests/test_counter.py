@@ -37,6 +37,12 @@ def test_a_model_is_named_by_a_string_or_a_path_with_or_without_its_keyword(plaz
     assert np.prod(first.working_size) < 0.06e6
 
 
+@pytest.mark.parametrize(("option", "value"), [("device", "tpu"), ("precision", 8), ("threads", 0)])
+def test_a_wrong_option_is_refused(option, value):
+    with pytest.raises(mopn.MopnError, match=f"{option} must be"):
+        mopn.Counter(**{option: value})
+
+
 def test_density_is_never_negative_and_sums_to_the_count(counter, clip):
     results = list(counter.stream(clip))
     assert [(each.frame, each.time) for each in results] == [

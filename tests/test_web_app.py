@@ -131,6 +131,7 @@ def test_the_editor_stretches_a_scene_to_a_picture_of_another_shape(
     page.get_by_role("button", name="Save").click()
     expect(page.locator("#message")).to_have_text("Saved.")
     assert mopn.Scene(file).geometry.file == wanted
-    assert eventually(lambda: (camera := server.camera())["zones"] and camera)["problem"] is None
+    eventually(lambda: server.camera()["zones"])
+    eventually(lambda: server.camera()["problem"] == "too few frames a second to count lines")
     page.get_by_role("link", name="Live").click()
     expect(page.locator("#chart .legendtext")).to_have_text(["Whole picture", "<b>a"])

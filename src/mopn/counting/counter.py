@@ -51,6 +51,7 @@ class Counter(EngineOptions):
     _engine: Engine = field(init=False, repr=False)
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         if self.model is not None:
             object.__setattr__(self, "model", Path(self.model))
         object.__setattr__(self, "_engine", self.engine())
