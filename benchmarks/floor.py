@@ -24,8 +24,8 @@ ZONES = {
 }
 
 
-def seen(metres):
-    """Points on the floor, in pixels."""
+def to_pixels(metres):
+    """Project points on the floor into the picture, with the Tsai calibration."""
     root = ElementTree.parse(data_folder() / "pets2009/calibration.xml").getroot()
     tsai = {name: float(value) for part in root for name, value in part.attrib.items()}
     turn = Rotation.from_euler("xyz", [tsai["rx"], tsai["ry"], tsai["rz"]])
@@ -38,11 +38,13 @@ def seen(metres):
 
 
 def densities(name):
-    """For each zone: people per square metre from heads, and from feet, over the whole video."""
+    """Yield each zone with its mean people per square metre, from heads and from feet."""
     scene = scene_of(
         size=SIZE,
-        floor={"image": seen(FLOOR).round().tolist(), "metres": FLOOR},
-        zone=[{"name": zone, "polygon": seen(at).round().tolist()} for zone, at in ZONES.items()],
+        floor={"image": to_pixels(FLOOR).round().tolist(), "metres": FLOOR},
+        zone=[
+            {"name": zone, "polygon": to_pixels(at).round().tolist()} for zone, at in ZONES.items()
+        ],
     )
     heads = labelled_heads(name)
     frames = heads[:, 0].max() + 1
@@ -51,7 +53,7 @@ def densities(name):
     feet = labelled_points(name, down=1)[:, 2:]
     for zone, corners in ZONES.items():
         floor = shapely.Polygon(corners)
-        drawn = shapely.transform(floor.segmentize(0.5), seen)
+        drawn = shapely.transform(floor.segmentize(0.5), to_pixels)
         standing = shapely.contains_xy(drawn, feet).sum()
         yield zone, reading.zones[zone].per_m2, standing / frames / floor.area
 

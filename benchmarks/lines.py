@@ -30,8 +30,9 @@ TUNING_LINES = {
 
 
 def true_crossings(heads, line):
-    """How often a labelled head steps over the segment: to its right, and to its left."""
-    (start, end), totals = np.array(line), [0, 0]
+    """Count how often a labelled head steps over the segment: to its right, and to its left."""
+    start, end = np.array(line)
+    totals = [0, 0]
     for identity in np.unique(heads[:, 1]):
         path = heads[heads[:, 1] == identity, 2:]
         offsets = path - start
@@ -43,7 +44,7 @@ def true_crossings(heads, line):
 
 
 def scene_with(size, lines):
-    """The lines, and the left and right halves of the picture as zones."""
+    """Make a scene of the lines, with the left and right halves of the picture as zones."""
     width, height = size
     return scene_of(
         size=size,
@@ -59,7 +60,8 @@ def scene_with(size, lines):
 
 
 def main(*, model: Path | None = None, fps: float | None = None, tuning: bool = False):
-    counter, missed, crossings = mopn.Counter(model), 0, 0
+    counter = mopn.Counter(model)
+    missed = crossings = 0
     for name, lines in (TUNING_LINES if tuning else LINES).items():
         heads = labelled_heads(name)
         results = list(counter.stream(data_folder() / VIDEOS[name][0], fps=fps))
@@ -67,10 +69,8 @@ def main(*, model: Path | None = None, fps: float | None = None, tuning: bool = 
         for line, counted in zip(lines, readings[-1].lines.values(), strict=True):
             truth = true_crossings(heads, line)
             print(f"{name} {line}: in and out {list(counted)}, truly {truth}")
-            missed, crossings = (
-                missed + np.abs(np.subtract(counted, truth)).sum(),
-                crossings + sum(truth),
-            )
+            missed += np.abs(np.subtract(counted, truth)).sum()
+            crossings += sum(truth)
         on_the_left = heads[:, 2] < results[0].size[0] / 2
         for zone, inside in (("left", on_the_left), ("right", ~on_the_left)):
             mean = np.mean([reading.zones[zone].count for reading in readings])

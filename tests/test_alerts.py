@@ -12,33 +12,34 @@ from mopn.scene.schema import Alert
 
 
 def events(values, rate=2, **changes):
-    alarm = AlertMonitor(Alert(**{"above": 10, "seconds": 3} | changes), 1)
+    monitor = AlertMonitor(Alert(**{"above": 10, "seconds": 3} | changes), 1)
     steps = [
-        alarm.advance(result_of(np.zeros(1), n, n / rate), value) for n, value in enumerate(values)
+        monitor.advance(result_of(np.zeros(1), n, n / rate), value)
+        for n, value in enumerate(values)
     ]
-    return [each for each in [*steps, alarm.cut_short()] if each]
+    return [each for each in [*steps, monitor.cut_short()] if each]
 
 
-def test_a_level_must_be_held():
+def test_a_threshold_must_be_held():
     assert events([5] + [12] * 6 + [5] * 9) == []
     start, end = events([5] + [12] * 6 + [14] + [5] * 9)
     assert (start.event, start.since, start.time) == ("start", 0.5, 3.5)
     assert (end.event, end.time, end.peak, end.cut_short) == ("end", 6.5, 14, False)
 
 
-def test_a_count_that_hovers_around_the_level_is_one_event():
+def test_a_count_that_hovers_around_the_threshold_is_one_event():
     hovering = 10 + np.random.default_rng(0).normal(0.3, 1, 3000)
     assert [each.event for each in events([*hovering, *[4] * 50], rate=10)] == ["start", "end"]
 
 
-def test_one_spike_and_a_long_stay_just_under_the_level_is_no_event():
+def test_one_spike_and_a_long_stay_just_under_the_threshold_is_no_event():
     assert events([11] + [9.9] * 20 + [11, 9.9]) == []
 
 
 def test_an_outage_breaks_the_hold_and_a_slow_camera_does_not():
     def starts(times):
-        alarm = AlertMonitor(Alert(above=10, seconds=100), 1)
-        return [time for time in times if alarm.advance(result_of(np.zeros(1), 0, time), 12)]
+        monitor = AlertMonitor(Alert(above=10, seconds=100), 1)
+        return [time for time in times if monitor.advance(result_of(np.zeros(1), 0, time), 12)]
 
     assert (starts([0, 1, 2, 500, 501]), starts([0, 60, 120, 180])) == ([], [120])
 

@@ -42,7 +42,7 @@ def test_going_in_and_coming_back_counts_both(tmp_path):
     assert totals(tmp_path, walk(lambda t: [(320 - 70 * np.cos(t), 200)], 6.3)) == (1, 1)
 
 
-def test_a_slow_walker_and_one_who_is_hidden_at_the_line_are_counted(tmp_path):
+def test_a_slow_person_and_one_who_is_hidden_at_the_line_are_counted(tmp_path):
     def heads(t):
         return [(285 + 8 * t, 150), (200 + 40 * t, 300)]
 
@@ -101,7 +101,7 @@ def test_frames_too_far_apart_get_a_message_and_no_number(cli, clip, tmp_path):
 
 
 @pytest.mark.parametrize("fps", [15, 5])
-def test_the_default_model_counts_walkers_across_a_line(cli, tmp_path, fps):
+def test_the_default_model_counts_people_across_a_line(cli, tmp_path, fps):
     plaza, times = Plaza(0, walkers=24), 5 + np.arange(90) / 15
     video = encode(tmp_path / "a.mp4", [plaza.picture(time) for time in times], rate=15)
     x = np.array([plaza._pose(time)[0][:, 0] for time in times]) - 320
@@ -132,7 +132,7 @@ def test_the_default_model_counts_nothing_for_a_swaying_crowd(counter, plaza, tm
 
 @settings(max_examples=12)
 @given(st.floats(0, 2 * np.pi), st.floats(-60, 60), st.booleans())
-def test_a_line_at_any_angle_counts_a_walker_once_and_in_one_frame(
+def test_a_line_at_any_angle_counts_a_person_once_and_in_one_frame(
     tmp_path_factory, angle, offset, is_reversed
 ):
     along, inward = np.array([[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]])

@@ -39,12 +39,11 @@ def test_a_timeline_stays_small_and_loses_nothing(points):
     timeline = Timeline(10)
     for moment, value in sorted(points):
         timeline.add(moment, np.array([value]))
-    spans, values = timeline.spans.values(), [value for _, value in points]
-    assert len(spans) <= 10
-    assert (sum(span.total for span in spans), max(span.high for span in spans)) == (
-        sum(values),
-        max(values),
-    )
+    buckets = timeline.buckets.values()
+    values = [value for _, value in points]
+    assert len(buckets) <= 10
+    assert sum(bucket.total for bucket in buckets) == sum(values)
+    assert max(bucket.high for bucket in buckets) == max(values)
 
 
 def test_the_report_shows_the_run_offline_and_names_stay_text(cli, clip, page, tmp_path):

@@ -6,10 +6,9 @@ from http.server import BaseHTTPRequestHandler
 
 import pytest
 import requests
-from paho.mqtt.client import Client
-from paho.mqtt.enums import CallbackAPIVersion
+from mqtt_listener import broker_with_listener
 from scenes import box, scene
-from services import Processes, eventually, free_port, web_server
+from services import Processes, eventually, web_server
 
 import mopn
 from mopn.errors import ConflictError
@@ -152,19 +151,16 @@ def test_a_mistyped_source_or_a_broken_scene_troubles_only_its_camera(processes,
     assert "hunter2" not in server.process.log.read_text() + server.ask("/api/cameras").text
 
 
-def test_mqtt_and_receivers_hear_while_a_dead_one_stalls_nothing(processes, loops, tmp_path):
-    port, heard, posted = free_port(), [], {}
-    processes.broker(port)
-    listener = Client(CallbackAPIVersion.VERSION2)
-    listener.on_message = lambda _, __, message: heard.append(
-        (message.topic, message.payload.decode())
-    )
-    listener.connect("127.0.0.1", port)
-    listener.subscribe("#")
-    listener.loop_start()
+@pytest.fixture
+def listener(processes):
+    with broker_with_listener(processes) as listening:
+        yield listening
 
-    def on(topic):
-        return [payload for each, payload in heard if each == topic]
+
+def test_mqtt_and_receivers_hear_while_a_dead_one_stalls_nothing(
+    processes, listener, loops, tmp_path
+):
+    posted = {}
 
     class Hook(BaseHTTPRequestHandler):
         def do_POST(self):
@@ -177,7 +173,7 @@ def test_mqtt_and_receivers_hear_while_a_dead_one_stalls_nothing(processes, loop
         (tmp_path / "site.toml").write_text(
             f'webhooks = ["http://127.0.0.1:{dead.getsockname()[1]}/", "{url}/hook"]\n'
             f'apprise = ["{url.replace("http", "json")}/apprise"]\n'
-            f'[mqtt]\nhost = "127.0.0.1"\nport = {port}\n'
+            f'[mqtt]\nhost = "127.0.0.1"\nport = {listener.port}\n'
             f'[[camera]]\nname = "hall"\nsource = "{loops[1]}"\n'
             'scene = "scene.toml"\nfps = 2\n'
         )
@@ -186,17 +182,16 @@ def test_mqtt_and_receivers_hear_while_a_dead_one_stalls_nothing(processes, loop
         eventually(lambda: server.camera()["time"] > posted["/hook"]["time"] + 1)
     assert (posted["/hook"]["camera"], posted["/hook"]["event"]) == ("hall", "start")
     assert f"{ZONE['name']} above 3 people" in posted["/apprise"]["message"]
-    assert json.loads(eventually(lambda: on("mopn/hall/event"))[0]) == posted["/hook"]
+    assert json.loads(eventually(lambda: listener.heard("mopn/hall/event"))[0]) == posted["/hook"]
     discovery = "homeassistant/device/mopn_hall/config"
-    sensors = json.loads(on(discovery)[0])["components"].values()
+    sensors = json.loads(listener.heard(discovery)[0])["components"].values()
     (zone,) = [each for each in sensors if each["name"] == ZONE["name"]]
     assert all(each["expire_after"] for each in sensors)
-    assert float(on(zone["state_topic"])[-1]) > 10
+    assert float(listener.heard(zone["state_topic"])[-1]) > 10
     listener.publish("homeassistant/status", "online")
-    eventually(lambda: len(on(discovery)) == 2)
+    eventually(lambda: len(listener.heard(discovery)) == 2)
     server.process.kill()
-    eventually(lambda: on("mopn/status") == ["online", "offline"])
-    listener.loop_stop()
+    eventually(lambda: listener.heard("mopn/status") == ["online", "offline"])
 
 
 def test_saving_a_scene_keeps_comments_and_never_overwrites_another_edit(tmp_path):

@@ -1,67 +1,115 @@
-"""An alert starts once its level has been held, and ends once the level has clearly fallen."""
+"""Starts an alert once its threshold has been held, and ends it once the value has fallen."""
 
 import math
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from mopn.counting.result import Result
 from mopn.scene.readings import Event
 from mopn.scene.schema import Alert
 
-DIP_SECONDS = 1.0  # counts flicker, so a shallow dip this short does not break a hold
-CALM_SECONDS = 3.0  # below the clearing level, for an alert to end
-OUTAGE_SECONDS, OUTAGE_STEPS = 2.0, 5  # a step longer than both is an outage, not a slow camera
-ROUNDING = 1e-6
+TIME_TOLERANCE = 1e-6  # seconds: frame times are not exact in binary
+
+
+@dataclass(frozen=True)
+class AlertSettings:
+    """How alerts bear with flickering counts and missing frames."""
+
+    dip_seconds: float = 1.0
+    """A shallow dip under the threshold breaks a hold only if it is longer."""
+    clear_seconds: float = 3.0
+    """How long the value must stay under the clearing threshold for an alert to end."""
+    outage_seconds: float = 2.0
+    """No shorter step between two frames is an outage."""
+    outage_steps: float = 5
+    """Nor is a step of at most this many times the one before, which is only a slow camera."""
+
+
+ALERTS = AlertSettings()
 
 
 class AlertMonitor:
+    """Watches the value of one alert.
+
+    A hold begins when the value exceeds the threshold. If it lasts for the alert's `seconds`, the
+    alert is on, and `start` is its event.
+    """
+
     def __init__(self, alert: Alert, number: int):
-        self._alert, self._number = alert, number
-        self.start: Event | None = None  # while it is on
-        self._since: float | None = None
-        self._last_above = self._last_high = self._peak = self._now = 0.0
-        self._step = math.inf
-        self._latest: Event | None = None
+        self.alert = alert
+        self.start: Event | None = None
+        self._number = number
+        self._held_since: float | None = None
+        self._peak = 0.0
+        self._last_above = 0.0  # the last time above the threshold
+        self._last_uncleared = 0.0  # the last time at or above the clearing threshold
+        self._last_time = 0.0
+        self._last_step = math.inf
+        self._end_if_stopped: Event | None = None
 
     def advance(self, result: Result, value: float) -> Event | None:
-        alert, now = self._alert, result.time or 0.0
-        step, usual = now - self._now, self._step
-        self._now, self._step = now, step or usual
-        if step > max(OUTAGE_SECONDS, OUTAGE_STEPS * usual):  # nobody knows what happened meanwhile
-            self._last_high, self._since = now, self._since if self.start else None
-        if value > alert.above:
-            if self._since is None:
-                self._since, self._peak = now, value
-            self._last_above, self._peak = now, max(self._peak, value)
-        if value >= alert.clears_at:
-            self._last_high = now
-        if self._since is None:
+        """Take a frame's value, and return the start or the end that it causes."""
+        now = result.time or 0.0
+        self._allow_for_outage(now)
+        self._record(now, value)
+        if self._held_since is None:
             return None
-        since = None if result.time is None else self._since
-        self._latest = Event(
-            "end",
-            self._number,
-            alert.zone,
-            alert.above,
-            alert.unit,
-            result.frame,
-            result.time,
-            since,
-            value,
-            self._peak,
-        )
+        end = self._end_if_stopped = self._end_at(result, value)
         if self.start:
-            calm = result.time is None or now - self._last_high >= CALM_SECONDS - ROUNDING
-            if value < alert.clears_at and calm:
-                self.start = self._since = None
-                return self._latest
-        elif value < alert.clears_at or now - self._last_above > DIP_SECONDS:
-            self._since = None
-        elif value > alert.above and now - self._since >= alert.seconds - ROUNDING:
-            self.start = replace(self._latest, event="start")
+            if self._has_cleared(result.time, value):
+                self.start = self._held_since = None
+                return end
+        elif value < self.alert.clears_at or now - self._last_above > ALERTS.dip_seconds:
+            self._held_since = None
+        elif value > self.alert.above and _has_lasted(now - self._held_since, self.alert.seconds):
+            self.start = replace(end, event="start")
             return self.start
         return None
 
     def cut_short(self) -> Event | None:
-        """The end of an alert that is still on when the footage stops."""
-        was_on, self.start, self._since = self.start, None, None
-        return replace(self._latest, cut_short=True) if was_on and self._latest else None
+        """Return the end of the alert, if it is still on when the footage stops."""
+        end = self._end_if_stopped if self.start else None
+        self.start = self._held_since = None
+        return replace(end, cut_short=True) if end else None
+
+    def _allow_for_outage(self, now: float) -> None:
+        """Let an outage count neither towards a hold nor towards clearing: nobody saw it."""
+        step = now - self._last_time
+        if step > max(ALERTS.outage_seconds, ALERTS.outage_steps * self._last_step):
+            self._last_uncleared = now
+            if not self.start:
+                self._held_since = None
+        self._last_time = now
+        self._last_step = step or self._last_step
+
+    def _record(self, now: float, value: float) -> None:
+        if value > self.alert.above:
+            if self._held_since is None:
+                self._held_since = now
+                self._peak = value
+            self._last_above = now
+            self._peak = max(self._peak, value)
+        if value >= self.alert.clears_at:
+            self._last_uncleared = now
+
+    def _has_cleared(self, time: float | None, value: float) -> bool:
+        if value >= self.alert.clears_at:
+            return False
+        return time is None or _has_lasted(time - self._last_uncleared, ALERTS.clear_seconds)
+
+    def _end_at(self, result: Result, value: float) -> Event:
+        return Event(
+            event="end",
+            alert=self._number,
+            zone=self.alert.zone,
+            above=self.alert.above,
+            unit=self.alert.unit,
+            frame=result.frame,
+            time=result.time,
+            since=None if result.time is None else self._held_since,
+            value=value,
+            peak=self._peak,
+        )
+
+
+def _has_lasted(seconds: float, needed: float) -> bool:
+    return seconds >= needed - TIME_TOLERANCE

@@ -1,11 +1,11 @@
-"""Turning one stream's results into readings."""
+"""Turns one stream's results into readings."""
 
 import math
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from mopn.arrays import Map, Size, same_shape, size_of
+from mopn.arrays import Array, Size, same_shape, size_of
 from mopn.counting.result import Result
 from mopn.errors import MopnError
 from mopn.scene.alerts import AlertMonitor
@@ -21,61 +21,99 @@ from mopn.scene.readings import (
     ZoneReading,
 )
 from mopn.scene.zones import coverage
-from mopn.tracking.tracker import NOBODY, step
+from mopn.tracking.tracker import Tracker
+from mopn.tracking.tracks import Tracks
 
-SETTLED_SECONDS = 0.25  # of following, before a walker's velocity means anything
-MAX_OVERRUN = 0.25  # seconds by which the latest steps together may be too long
-SOMEBODY = 0.5
-MOMENT = 0.1  # seconds, over which a velocity is brought down to the floor
+
+@dataclass(frozen=True)
+class AnalyzerSettings:
+    """When tracks are followed, and how they give a zone its speed."""
+
+    max_overrun_seconds: float = 0.25
+    """By how much the latest steps together may exceed `MAX_STEP_SECONDS` each."""
+    overrun_cap_seconds: float = 0.5
+    """No more overrun is remembered. Less resumes tracking sooner once frames come faster."""
+    min_tracked_people: float = 0.5
+    """A zone with fewer people in settled tracks has no speed and no direction."""
+    speed_step_seconds: float = 0.1
+    """A velocity is projected to the floor as a step this long. Shorter bends less."""
+
+
+ANALYSIS = AnalyzerSettings()
+
+
+class _FramePacing:
+    """Judges whether frames come close enough together for people to be tracked.
+
+    Steps are uneven where frames are thinned or dropped, so short ones make up for long ones.
+    """
+
+    def __init__(self, rate: float | None):
+        is_too_slow = rate and 1 / rate > MAX_STEP_SECONDS
+        self._overrun = ANALYSIS.overrun_cap_seconds if is_too_slow else 0.0
+        self._last_time: float | None = None
+
+    def step_to(self, time: float | None) -> float | None:
+        """Return the seconds since the last frame, or None if nobody can be tracked over them."""
+        last_time = self._last_time
+        self._last_time = time or 0.0
+        if time is None:
+            return None
+        if last_time is None:
+            seconds = MAX_STEP_SECONDS
+        else:
+            seconds = time - last_time
+            if not 0 < seconds <= GAP_SECONDS:
+                return None
+            overrun = self._overrun + seconds - MAX_STEP_SECONDS
+            self._overrun = min(max(overrun, 0), ANALYSIS.overrun_cap_seconds)
+        return None if self._overrun > ANALYSIS.max_overrun_seconds else seconds
 
 
 class SceneAnalyzer:
+    """Applies a scene to the results of one stream, which it must be given in order."""
+
     def __init__(self, geometry: SceneGeometry, rate: float | None = None):
         """`rate`, if known, tells from the first frame on that frames are too far apart."""
         self._geometry = geometry
-        self._tally = LineCounter(len(geometry.lines))
-        self._alarms = [
+        self._pacing = _FramePacing(rate)
+        self._tracker = Tracker()
+        self._line_counter = LineCounter(len(geometry.lines))
+        self._monitors = [
             AlertMonitor(alert, number) for number, alert in enumerate(geometry.file.alert, 1)
         ]
-        self._walkers = NOBODY
-        # Steps are uneven where frames are thinned or dropped, so short ones make up for long ones.
-        self._overrun = 2 * MAX_OVERRUN if rate and 1 / rate > MAX_STEP_SECONDS else 0.0
-        self._last: Result | None = None
-        self._passed: list[Result] = []  # since the walkers' last step
-        self._waited = 0.0
-        self._cells: Size = (0, 0)
+        self._working_size: Size | None = None
+        self._grid: Size = (0, 0)  # of the density map that the coverages were made for
 
     def read(self, result: Result) -> Reading:
-        geometry = self._geometry
+        """Return the reading of the next frame."""
         self._check(result)
-        if size_of(result.density) != self._cells:
-            self._cover(size_of(result.density))
-        if geometry.file.ignore:
-            density = result.density * self._watched
-            result = replace(result, density=density, count=float(density.sum(dtype=float)))
-        before = self._tally.totals.copy()
-        followed = self._follow(result)
-        totals = self._by_line(self._tally.totals)
-        lines = {name: total if followed else None for name, total in totals.items()}
-        crossed = self._by_line(self._tally.totals - before) if followed else {}
-        movement, people = self._movement(result)
-        zones = self._zones(result, movement, people)
-        events: list[Event] = []
-        for alarm, alert in zip(self._alarms, geometry.file.alert, strict=True):
-            value = result.count if alert.zone is None else zones[alert.zone].count
-            if alert.zone and alert.unit == "per_m2":
-                value /= geometry.areas[alert.zone]
-            events += filter(None, [alarm.advance(result, value)])
-        alerts = [alarm.start for alarm in self._alarms if alarm.start]
-        return Reading(result, zones, lines, alerts, events, movement, crossed)
+        self._fit_grid(size_of(result.density))
+        self._fit_working_size(result.working_size)
+        result = self._without_ignored(result)
+        totals_before = self._line_counter.totals.copy()
+        is_tracked = self._track(result)
+        totals = self._line_counter.totals
+        tracks = self._tracks_in_scene(result.working_size)
+        zones = self._read_zones(result, tracks.settled())
+        events = self._advance_alerts(result, zones)
+        return Reading(
+            result=result,
+            zones=zones,
+            lines={
+                name: total if is_tracked else None for name, total in self._by_line(totals).items()
+            },
+            alerts=[monitor.start for monitor in self._monitors if monitor.start],
+            events=events,
+            tracks=tracks,
+            crossed=self._by_line(totals - totals_before) if is_tracked else {},
+            has_floor=self._geometry.floor is not None,
+        )
 
     def finish(self) -> list[Event]:
-        """The ends of the alerts that are still on."""
-        return list(filter(None, (alarm.cut_short() for alarm in self._alarms)))
-
-    def _by_line(self, table: Map) -> dict[str, Crossings]:
-        rows = zip(self._geometry.file.line, table.tolist(), strict=True)
-        return {line.name: Crossings(*row) for line, row in rows}
+        """End the alerts that are still on, and return their events."""
+        ends = [monitor.cut_short() for monitor in self._monitors]
+        return [end for end in ends if end]
 
     def _check(self, result: Result) -> None:
         geometry = self._geometry
@@ -90,65 +128,96 @@ class SceneAnalyzer:
                 "give the folder's frame rate"
             )
 
-    def _cover(self, cells: Size) -> None:
-        geometry, self._cells = self._geometry, cells
-        self._watched = 1 - coverage(geometry.ignored, geometry.size, cells)
-        covered = [coverage(heads, geometry.size, cells) for heads in geometry.zones.values()]
-        self._covered = np.array(covered, np.float32).reshape(-1, cells[1], cells[0])
+    def _fit_grid(self, grid: Size) -> None:
+        """Work out what share of each cell is ignored, and in each zone, if the grid is new."""
+        if grid == self._grid:
+            return
+        geometry = self._geometry
+        self._grid = grid
+        self._unignored = 1 - coverage(geometry.ignored, geometry.size, grid)
+        shares = [coverage(heads, geometry.size, grid) for heads in geometry.zones.values()]
+        self._zone_coverage = np.array(shares, np.float32).reshape(-1, grid[1], grid[0])
 
-    def _follow(self, result: Result) -> bool:
-        last, self._last = self._last, result
-        seconds = (result.time or 0) - (last.time or 0) if last else MAX_STEP_SECONDS
-        is_gap = result.time is None or not 0 < seconds <= GAP_SECONDS
-        if last and not is_gap:
-            overrun = self._overrun + seconds - MAX_STEP_SECONDS
-            self._overrun = min(max(overrun, 0), 2 * MAX_OVERRUN)
-        if is_gap or self._overrun > MAX_OVERRUN:
-            self._walkers, self._passed, self._waited = NOBODY, [], 0
+    def _fit_working_size(self, working_size: Size) -> None:
+        """Convert whatever is kept in working pixels, so that a new size loses nobody."""
+        if self._working_size and working_size != self._working_size:
+            factors = np.divide(working_size, self._working_size)
+            self._tracker.rescale(factors)
+            self._line_counter.rescale(factors)
+        self._working_size = working_size
+
+    def _without_ignored(self, result: Result) -> Result:
+        if not self._geometry.file.ignore:
+            return result
+        density = result.density * self._unignored
+        return replace(result, density=density, count=float(density.sum(dtype=float)))
+
+    def _track(self, result: Result) -> bool:
+        """Advance the tracks and the line totals. Return False if the frame came too late."""
+        geometry = self._geometry
+        seconds = self._pacing.step_to(result.time)
+        if seconds is None:
+            self._tracker.reset()
             return False
-        if last and last.working_size != result.working_size:
-            self._walkers = NOBODY
-        if self._geometry.zones or len(self._geometry.lines):
-            self._passed.append(result)
-            self._waited += seconds
-            if not result.is_key:  # carried peaks show nothing new, and lag behind their people
-                return True
-            self._walkers = step(self._walkers, self._passed, self._waited)
-            self._passed, self._waited = [], 0
-            to_working = np.divide(result.working_size, self._geometry.size)
-            self._tally.advance(self._walkers, self._geometry.lines * to_working)
+        if geometry.zones or len(geometry.lines):
+            self._tracker.add(result, seconds)
+            if result.is_key:
+                ends = geometry.lines * np.divide(result.working_size, geometry.size)
+                self._line_counter.advance(self._tracker.tracks, ends)
         return True
 
-    def _movement(self, result: Result) -> tuple[Map, Map]:
-        """The place and velocity of each walker who is in sight, and how many people each is."""
-        walkers, to_scene = self._walkers, np.divide(self._geometry.size, result.working_size)
-        settled = (walkers.ages >= SETTLED_SECONDS) & (walkers.unseen == 0)
-        movement = np.hstack([walkers.places * to_scene, walkers.velocities * to_scene])
-        return movement[settled], walkers.people[settled]
+    def _tracks_in_scene(self, working_size: Size) -> Tracks:
+        floor = self._geometry.floor
+        tracks = self._tracker.tracks.scaled(np.divide(self._geometry.size, working_size))
+        return replace(tracks, metres=floor.under(tracks.places)) if floor else tracks
 
-    def _zones(self, result: Result, movement: Map, people: Map) -> dict[str, ZoneReading]:
-        geometry, places, velocities = self._geometry, movement[:, :2], movement[:, 2:]
-        speeds = np.hypot(*velocities.T)
-        if geometry.floor:
-            to_metres = geometry.floor.heads_to_metres
-            steps = project(to_metres, places + MOMENT * velocities) - project(to_metres, places)
-            speeds, people = np.hypot(*steps.T) / MOMENT, people * in_front(to_metres, places)
-        x, y = (places * self._cells / geometry.size).astype(int).T
-        weights = self._covered[:, y, x] * people
-        sums = np.einsum(
-            "zw,wk->zk", weights, np.column_stack([np.ones(len(x)), speeds, velocities])
-        )
+    def _by_line(self, table: Array) -> dict[str, Crossings]:
+        rows = zip(self._geometry.file.line, table.tolist(), strict=True)
+        return {line.name: Crossings(*row) for line, row in rows}
+
+    def _read_zones(self, result: Result, tracks: Tracks) -> dict[str, ZoneReading]:
         # Not matmul: the threads of numpy's BLAS would fight the network's for the cores.
-        counts = np.einsum("zhw,hw->zh", self._covered, result.density).sum(axis=1, dtype=float)
+        by_row = np.einsum("zhw,hw->zh", self._zone_coverage, result.density)
+        counts = by_row.sum(axis=1, dtype=float).tolist()
+        motions = self._sum_motion(tracks).tolist()
         zones = {}
-        for (name, area), count, (followed, speed, across, down) in zip(
-            geometry.areas.items(), counts.tolist(), sums.tolist(), strict=True
+        for (name, area), count, motion in zip(
+            self._geometry.areas.items(), counts, motions, strict=True
         ):
-            moving = followed >= SOMEBODY
+            people, speed, right, down = motion
+            is_tracked = people >= ANALYSIS.min_tracked_people
             zones[name] = ZoneReading(
-                count,
-                count / area if math.isfinite(area) else None,
-                speed / followed if moving else None,
-                math.degrees(math.atan2(across, -down)) % 360 if moving else None,
+                count=count,
+                per_m2=count / area if math.isfinite(area) else None,
+                speed=speed / people if is_tracked else None,
+                direction=math.degrees(math.atan2(right, -down)) % 360 if is_tracked else None,
             )
         return zones
+
+    def _sum_motion(self, tracks: Tracks) -> Array:
+        """Return a row a zone: its tracked people, and the sums of their speeds and velocities."""
+        geometry = self._geometry
+        if geometry.floor:
+            to_metres = geometry.floor.heads_to_metres
+            ahead = tracks.places + ANALYSIS.speed_step_seconds * tracks.velocities
+            steps = project(to_metres, ahead) - project(to_metres, tracks.places)
+            speeds = np.hypot(*steps.T) / ANALYSIS.speed_step_seconds
+            people = tracks.people * in_front(to_metres, tracks.places)
+        else:
+            speeds = np.hypot(*tracks.velocities.T)
+            people = tracks.people
+        x, y = (tracks.places * self._grid / geometry.size).astype(int).T
+        people_in_zones = self._zone_coverage[:, y, x] * people
+        per_person = np.column_stack([np.ones(len(tracks)), speeds, tracks.velocities])
+        return np.einsum("zt,tk->zk", people_in_zones, per_person)
+
+    def _advance_alerts(self, result: Result, zones: dict[str, ZoneReading]) -> list[Event]:
+        events = []
+        for monitor in self._monitors:
+            alert = monitor.alert
+            value = result.count if alert.zone is None else zones[alert.zone].count
+            if alert.zone and alert.unit == "per_m2":
+                value /= self._geometry.areas[alert.zone]
+            if event := monitor.advance(result, value):
+                events.append(event)
+        return events

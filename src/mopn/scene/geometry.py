@@ -10,62 +10,77 @@ import shapely
 from mopn.arrays import Points
 from mopn.errors import MopnError
 from mopn.scene.floor import Floor, in_front, project
+from mopn.scene.measures import MEASURES, WHOLE_PICTURE, Scope, Series
 from mopn.scene.schema import Alert, Line, SceneFile, Zone
 from mopn.scene.toml_file import entry_name
 from mopn.scene.zones import heads_above, square_metres
 
-FIXED_COLUMNS = ("frame", "time", "count", "file")
-ZONE_COLUMNS = ("_per_m2", "_speed", "_direction")
-LINE_COLUMNS = ("_in", "_out")
+FRAME_COLUMNS = ("frame", "time", "file")  # the CSV's columns that are not measures
+INTERIORS_MEET = "T********"  # a DE-9IM pattern
+
+
+def _columns(scope: Scope, name: str) -> list[str]:
+    return [Series(measure, name).column for measure in MEASURES if measure.scope == scope]
 
 
 class SceneGeometry:
-    """Everything is in the scene's own pixels."""
+    """A scene that is fit to use. Everything is in the scene's own pixels.
+
+    `zones` and `lines` are where heads are seen: with a floor, above what was drawn. `areas` are in
+    square metres, and infinite where they are not known.
+    """
 
     def __init__(self, file: SceneFile, name: str):
-        self.file, self.name, self.size = file, name, file.size
+        """`name` is what messages call the scene."""
+        self.file = file
+        self.name = name
+        self.size = file.size
         self._picture = shapely.box(0, 0, *file.size)
-        self._owners = dict.fromkeys(FIXED_COLUMNS, "a column of the CSV")
-        with self._entry("floor"):
+        fixed_columns = [*FRAME_COLUMNS, *_columns("picture", WHOLE_PICTURE)]
+        self._name_owners = dict.fromkeys(fixed_columns, "a column of the CSV")
+        with self._blaming("floor"):
             self.floor = Floor(file.floor, file.size) if file.floor else None
         ignored = []
         for index, region in enumerate(file.ignore):
-            with self._entry(entry_name("ignore", index, region.name)):
+            with self._blaming(entry_name("ignore", index, region.name)):
                 ignored.append(self._in_view(shapely.Polygon(region.polygon)))
         self.ignored = shapely.union_all(ignored)
         self.zones = {zone.name: self._zone(index, zone) for index, zone in enumerate(file.zone)}
-        self.areas = {
-            name: square_metres(heads.difference(self.ignored), self.floor)
-            if self.floor
-            else math.inf
-            for name, heads in self.zones.items()
-        }
+        self.areas = {name: self._area(heads) for name, heads in self.zones.items()}
         ends = [self._line(index, line) for index, line in enumerate(file.line)]
         self.lines: Points = np.array(ends).reshape(-1, 2, 2)
         for index, alert in enumerate(file.alert):
-            with self._entry(entry_name("alert", index)):
-                self._check(alert)
+            with self._blaming(entry_name("alert", index)):
+                self._check_alert(alert)
 
     @contextmanager
-    def _entry(self, entry: str) -> Iterator[None]:
+    def _blaming(self, entry: str) -> Iterator[None]:
+        """Turn a ValueError into a message that names the scene and the entry."""
         try:
             yield
         except ValueError as error:
             raise MopnError(f"{self.name}: {entry}: {error}") from error
 
-    def _claim(self, name: str, suffixes: tuple[str, ...], entry: str) -> None:
-        for column in {name + suffix for suffix in ("", *suffixes)}:
-            if (owner := self._owners.setdefault(column.casefold(), entry)) != entry:
+    def _reserve_names(self, scope: Scope, name: str, entry: str) -> None:
+        """Refuse an entry if its name, or one of its columns, is taken in any letter case."""
+        for column in (name, *_columns(scope, name)):
+            owner = self._name_owners.setdefault(column.casefold(), entry)
+            if owner != entry:
                 raise ValueError(f"the name {column!r} is repeated: it is taken by {owner}")
 
+    def _area(self, heads: shapely.Geometry) -> float:
+        return square_metres(heads.difference(self.ignored), self.floor) if self.floor else math.inf
+
     def _in_view(self, shape: shapely.Geometry) -> shapely.Geometry:
-        if not shape.relate_pattern(self._picture, "T********"):
+        if not shape.relate_pattern(self._picture, INTERIORS_MEET):
             raise ValueError(f"it is outside the {self.size[0]:g}x{self.size[1]:g} picture")
         return shape
 
     def _zone(self, index: int, zone: Zone) -> shapely.Geometry:
-        with self._entry(entry := entry_name("zone", index, zone.name)):
-            self._claim(zone.name, ZONE_COLUMNS, entry)
+        """Return the region in which the heads of the zone's people are seen."""
+        entry = entry_name("zone", index, zone.name)
+        with self._blaming(entry):
+            self._reserve_names("zone", zone.name, entry)
             drawn = self._in_view(shapely.Polygon(zone.polygon))
             heads = heads_above(drawn, self.floor, self.size) if self.floor else drawn
             if not heads.area:
@@ -75,9 +90,10 @@ class SceneGeometry:
             return heads
 
     def _line(self, index: int, line: Line) -> Points:
-        """Its ends, in the order that puts the inside on the right."""
-        with self._entry(entry := entry_name("line", index, line.name)):
-            self._claim(line.name, LINE_COLUMNS, entry)
+        """Return the ends that heads cross, in the order that puts the inside on the right."""
+        entry = entry_name("line", index, line.name)
+        with self._blaming(entry):
+            self._reserve_names("line", line.name, entry)
             self._in_view(shapely.LineString(line.points))
             ends = np.array(line.points if line.towards_inside > 0 else line.points[::-1])
             if self.floor is None:
@@ -89,7 +105,7 @@ class SceneGeometry:
                 raise ValueError("the heads of people who cross it are out of the picture")
             return ends
 
-    def _check(self, alert: Alert) -> None:
+    def _check_alert(self, alert: Alert) -> None:
         if alert.zone is not None and alert.zone not in self.zones:
             raise ValueError(f"there is no zone {alert.zone!r}")
         if alert.unit == "per_m2":

@@ -1,20 +1,21 @@
-"""A frame's numbers, by name."""
+"""What a scene makes of one frame: its zones, lines, alerts and tracks."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-import numpy as np
-
-from mopn.arrays import Map
 from mopn.counting.result import Result
+from mopn.scene.measures import Measurement, all_series
+from mopn.tracking.tracks import Tracks
 
-MAX_STEP_SECONDS = 0.35  # any longer, and people in a crowd are taken for their neighbours
-GAP_SECONDS = 1.0  # one step that is longer loses everybody
+MAX_STEP_SECONDS = 0.35  # between frames, on average: any longer, and tracks swap with neighbours
+GAP_SECONDS = 1.0  # one step that is longer ends every track
 
 
 @dataclass(frozen=True)
 class ZoneReading:
+    """The people in a zone, and how they move."""
+
     count: float
     per_m2: float | None  # None without a floor, or where the zone reaches the horizon
     speed: float | None  # metres a second with a floor, else the scene's pixels a second
@@ -22,12 +23,16 @@ class ZoneReading:
 
 
 class Crossings(NamedTuple):
+    """The people who have crossed a line, each way."""
+
     entered: int
     left: int
 
 
 @dataclass(frozen=True)
 class Event:
+    """The start or the end of an alert."""
+
     event: Literal["start", "end"]
     alert: int  # its place in the scene file, from 1
     zone: str | None
@@ -35,28 +40,33 @@ class Event:
     unit: str
     frame: int
     time: float | None
-    since: float | None  # when the level was first exceeded
+    since: float | None  # when the threshold was first exceeded
     value: float
     peak: float
     cut_short: bool = False  # it ended only because the footage or its scene did
 
     @property
     def happened(self) -> str:
-        return (
-            "started" if self.event == "start" else "was cut short" if self.cut_short else "ended"
-        )
+        """What the alert did, in words."""
+        if self.event == "start":
+            return "started"
+        return "was cut short" if self.cut_short else "ended"
 
     @property
     def subject(self) -> str:
-        return f"{self.zone or 'the whole picture'} {self.level}"
+        """The alert's place and threshold, in words."""
+        return f"{self.zone or 'the whole picture'} {self.threshold}"
 
     @property
-    def level(self) -> str:
+    def threshold(self) -> str:
+        """The alert's threshold, in words."""
         return f"above {self.above:g} {'people' if self.unit == 'people' else 'per m²'}"
 
 
 @dataclass(frozen=True, eq=False)
 class Reading:
+    """A frame's result, and what its scene makes of it. Without a scene, only the result."""
+
     result: Result
     """The frame's result, less the regions to ignore."""
     zones: Mapping[str, ZoneReading] = field(default_factory=dict)
@@ -66,7 +76,17 @@ class Reading:
     """The start of each alert that is on."""
     events: Sequence[Event] = ()
     """The alerts that started or ended at this frame."""
-    movement: Map = field(default_factory=lambda: np.empty((0, 4)), repr=False)
-    """For each walker who is being followed: x, y, and the velocity, in the scene's pixels."""
+    tracks: Tracks = field(default_factory=Tracks.empty, repr=False)
+    """Who was being followed at the latest key frame. Empty in a scene with no zone or line."""
     crossed: Mapping[str, Crossings] = field(default_factory=dict)
     """What this frame added to each total that is not None."""
+    has_floor: bool = False
+    """Whether the scene has a floor, and so measures in metres."""
+
+    def measurements(self) -> list[Measurement]:
+        """Return every number of this frame, in the order of the CSV's columns."""
+        return [
+            measure.take(self, name)
+            for measure, name in all_series(self.zones, self.lines)
+            if self.has_floor or not measure.needs_floor
+        ]

@@ -14,53 +14,73 @@ from pydantic import (
     model_validator,
 )
 
+from mopn.arrays import Points
 from mopn.scene.toml_file import Entry, TomlFormat, up_to
 
-MAX_VERTICES, MAX_NAME = 2000, 100
+MAX_ENTRIES = 200  # of each kind
+MAX_VERTICES = 2000
+MAX_NAME = 100  # characters
 MAX_COORDINATE = 10**8  # map coordinates in metres fit
-CLEARING_SHARE = 0.85  # of an alert's level, where the file gives no `clear`
+CLEARING_SHARE = 0.85  # of an alert's threshold, where the file gives no `clear`
+MIN_INSIDE_DISTANCE = 0.5  # pixels from a line to its `inside`
+MIN_THICKNESS = 0.005  # of points' spread across, to their spread along: any less is a line
 
 
-def _name(text: str) -> str:
+def _clean_name(text: str) -> str:
     name = unicodedata.normalize("NFC", text).strip()
     if not 0 < len(name) <= MAX_NAME or any(unicodedata.category(char) == "Cc" for char in name):
         raise ValueError(f"a name must be one line of 1 to {MAX_NAME} characters")
     return name
 
 
-def _keyword(given: object) -> object:
+def _lower_case(given: object) -> object:
     return given.strip().lower() if isinstance(given, str) else given
 
 
-def _simple(corners: tuple[tuple[float, float], ...]) -> tuple[tuple[float, float], ...]:
+def _check_polygon(corners: tuple[tuple[float, float], ...]) -> tuple[tuple[float, float], ...]:
     if len(set(corners)) < 3 or not shapely.MultiPoint(corners).convex_hull.area:
         raise ValueError("it needs at least three corners that are not in one line")
-    if not (polygon := shapely.Polygon(corners)).is_valid:
+    polygon = shapely.Polygon(corners)
+    if not polygon.is_valid:
+        # The reason reads "Self-intersection[x y]".
         where = shapely.is_valid_reason(polygon).partition("[")[2].rstrip("]").split()
         near = f" near ({float(where[0]):.0f}, {float(where[1]):.0f})" if where else ""
         raise ValueError(f"it crosses itself{near}: list the corners in order around its edge")
     return corners
 
 
+def _are_collinear(points: Points) -> bool:
+    if len(points) < 3:
+        return True
+    along, across = np.linalg.svdvals(points - points.mean(axis=0))
+    return bool(across < MIN_THICKNESS * along)
+
+
 Number = Annotated[float, Field(allow_inf_nan=False, ge=-MAX_COORDINATE, le=MAX_COORDINATE)]
 Positive = Annotated[Number, Field(gt=0)]
 Point = tuple[Number, Number]
 Path = Annotated[tuple[Point, ...], up_to(MAX_VERTICES)]
-Polygon = Annotated[Path, AfterValidator(_simple)]
-Name = Annotated[str, AfterValidator(_name)]
+Polygon = Annotated[Path, AfterValidator(_check_polygon)]
+Name = Annotated[str, AfterValidator(_clean_name)]
 
 
 class Zone(Entry):
+    """A region whose people are counted."""
+
     name: Name
     polygon: Polygon
 
 
 class Ignore(Entry):
+    """A region of the picture in which nobody is counted."""
+
     name: Name | None = None
     polygon: Polygon
 
 
 class Line(Entry):
+    """A segment whose crossings are counted. `inside` is any point on the side of "in"."""
+
     name: Name
     points: tuple[Point, Point]
     inside: Point
@@ -68,19 +88,22 @@ class Line(Entry):
     @property
     def towards_inside(self) -> float:
         """How far `inside` is from the line: positive on the right, seen from the first point."""
-        (across, down), (x, y) = np.subtract([self.points[1], self.inside], self.points[0])
+        across, down = np.subtract(self.points[1], self.points[0])
+        x, y = np.subtract(self.inside, self.points[0])
         return float((across * y - down * x) / np.hypot(across, down))
 
     @model_validator(mode="after")
     def _has_two_sides(self) -> Self:
         if self.points[0] == self.points[1]:
             raise ValueError("its two points are the same")
-        if abs(self.towards_inside) < 0.5:
+        if abs(self.towards_inside) < MIN_INSIDE_DISTANCE:
             raise ValueError("`inside` lies on the line: move it to the side that 'in' leads to")
         return self
 
 
 class FloorPoints(Entry):
+    """Points on the floor, in the picture and in metres."""
+
     image: Path
     metres: Path
     head_height: Positive = 1.6
@@ -95,27 +118,27 @@ class FloorPoints(Entry):
             )
         for key in ("image", "metres"):
             points = np.unique(getattr(self, key), axis=0)
-            for others in (np.delete(points, left_out, axis=0) for left_out in range(len(points))):
-                spreads = (
-                    np.linalg.svdvals(others - others.mean(axis=0)) if len(others) > 2 else [1, 0]
+            all_but_one = (np.delete(points, row, axis=0) for row in range(len(points)))
+            if any(map(_are_collinear, all_but_one)):
+                raise ValueError(
+                    f"the points of `{key}` are collinear: "
+                    "it takes four of which no three are in a line"
                 )
-                if spreads[1] < 0.005 * spreads[0]:
-                    raise ValueError(
-                        f"the points of `{key}` are collinear: "
-                        "it takes four of which no three are in a line"
-                    )
         return self
 
 
 class Alert(Entry):
+    """A threshold on a count, and for how long it must be exceeded."""
+
     zone: Name | None = None  # None is the whole picture
     above: Annotated[Number, Field(ge=0)]
-    unit: Annotated[Literal["people", "per_m2"], BeforeValidator(_keyword)] = "people"
+    unit: Annotated[Literal["people", "per_m2"], BeforeValidator(_lower_case)] = "people"
     seconds: Annotated[Number, Field(ge=0)] = 0
     clear: Positive | None = None
 
     @property
     def clears_at(self) -> float:
+        """The threshold under which the alert ends."""
         return self.clear or CLEARING_SHARE * self.above
 
     @model_validator(mode="after")
@@ -127,10 +150,12 @@ class Alert(Entry):
         return self
 
 
-Limited = up_to(200)
+Limited = up_to(MAX_ENTRIES)
 
 
 class SceneFile(Entry):
+    """A whole scene file. `SceneGeometry` checks its entries against each other."""
+
     size: tuple[Positive, Positive]
     zone: Annotated[tuple[Zone, ...], Limited] = ()
     ignore: Annotated[tuple[Ignore, ...], Limited] = ()

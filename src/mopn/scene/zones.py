@@ -7,56 +7,65 @@ import numpy as np
 import shapely
 from shapely import Geometry
 
-from mopn.arrays import Map, Size
+from mopn.arrays import Array, Size
 from mopn.scene.floor import Floor, in_front, project
 
-EDGE = 1.5  # pixels: a corner this near the picture's edge was meant to be on it
+EDGE_TOLERANCE = 1.5  # pixels: a corner this near the picture's edge was meant to be on it
 
 
-def _continued(zone: Geometry, size: tuple[float, float], reach: float) -> Geometry:
-    """The zone goes on outwards wherever it meets the picture's edge."""
-    zone = zone.intersection(shapely.box(EDGE, EDGE, size[0] - EDGE, size[1] - EDGE))
+def _strips_beyond(zone: Geometry, axis: int, edge: float, reach: float) -> list[Geometry]:
+    """Return a rectangle for each stretch where the zone meets one edge of the picture.
+
+    The edge is where the coordinate `axis` is `edge`. The rectangles go the signed `reach` from it.
+    """
+    ends = np.full((2, 2), edge)
+    ends[:, 1 - axis] = (-2 * abs(reach), 2 * abs(reach))
+    outward = np.eye(2)[axis] * reach
+    stretches = shapely.get_parts(zone.intersection(shapely.LineString(ends)))
+    corners = [shapely.get_coordinates(stretch) for stretch in stretches if stretch.length]
+    return [shapely.MultiPoint([*near, *(near + outward)]).envelope for near in corners]
+
+
+def _extend_past_edges(zone: Geometry, size: tuple[float, float], reach: float) -> Geometry:
+    """Continue the zone outwards, by `reach` pixels, wherever it meets the picture's edge."""
+    low = EDGE_TOLERANCE
+    high = [side - EDGE_TOLERANCE for side in size]
+    zone = zone.intersection(shapely.box(low, low, *high))
     for axis in (0, 1):
-        strips = [zone]
-        for edge, outward in ((EDGE, -reach), (size[axis] - EDGE, reach)):
-            ends = np.array([(edge, -2 * reach), (edge, 2 * reach)])[:, :: -1 if axis else 1]
-            for part in shapely.get_parts(zone.intersection(shapely.LineString(ends))):
-                if part.length:
-                    met = shapely.get_coordinates(part)
-                    strips.append(
-                        shapely.MultiPoint([*met, *(met + np.eye(2)[axis] * outward)]).envelope
-                    )
-        zone = shapely.union_all(strips)
+        before = _strips_beyond(zone, axis, low, -reach)
+        after = _strips_beyond(zone, axis, high[axis], reach)
+        zone = shapely.union_all([zone, *before, *after])
     return zone
 
 
 def heads_above(zone: Geometry, floor: Floor, size: tuple[float, float]) -> Geometry:
-    """Where the heads of the people who stand in a zone are seen.
+    """Return where the heads of the people who stand in a zone are seen.
 
     Someone may be in view whose feet are not. They belong to the zone at the nearest edge.
     """
-    picture, to_feet = shapely.box(0, 0, *size), np.linalg.inv(floor.feet_to_heads)
+    picture = shapely.box(0, 0, *size)
+    to_feet = np.linalg.inv(floor.feet_to_heads)
     if not in_front(to_feet, shapely.get_coordinates(picture)).all():
         raise ValueError(
             "the floor's points make no sense for the whole picture: spread them wider"
         )
     feet = shapely.transform(picture, partial(project, to_feet))
-    zone = _continued(zone, size, 2 * max(*size, *np.abs(feet.bounds)))
+    zone = _extend_past_edges(zone, size, 2 * max(*size, *np.abs(feet.bounds)))
     return shapely.transform(zone.intersection(feet), partial(project, floor.feet_to_heads))
 
 
 def square_metres(heads: Geometry, floor: Floor) -> float:
-    """The floor under a region of heads. It is endless if the region reaches the horizon."""
+    """Return the area of floor under a region of heads: infinite if it reaches the horizon."""
     if not in_front(floor.heads_to_metres, shapely.get_coordinates(heads)).all():
         return math.inf
     return shapely.transform(heads, partial(project, floor.heads_to_metres)).area
 
 
-def coverage(region: Geometry, size: tuple[float, float], cells: Size) -> Map:
-    """The exact share of each cell that lies in the region. The cells cover `size`."""
-    region = shapely.transform(region, lambda points: points * np.divide(cells, size))
+def coverage(region: Geometry, size: tuple[float, float], grid: Size) -> Array:
+    """Return the exact share of each cell that lies in the region. The grid covers `size`."""
+    region = shapely.transform(region, lambda points: points * np.divide(grid, size))
     shapely.prepare(region)
-    x, y = np.meshgrid(np.arange(cells[0]), np.arange(cells[1]))
+    x, y = np.meshgrid(np.arange(grid[0]), np.arange(grid[1]))
     shares = shapely.contains_xy(region, x + 0.5, y + 0.5).astype(np.float32)
     # Only cells near the outline need cutting.
     outline = shapely.union_all([part.boundary for part in shapely.get_parts(region) if part.area])

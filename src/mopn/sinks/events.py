@@ -1,4 +1,4 @@
-"""Alerts as JSON Lines, and in words."""
+"""Writes alerts as JSON Lines, and in words."""
 
 import json
 from dataclasses import asdict
@@ -9,6 +9,7 @@ from mopn.scene.readings import Event
 
 
 def clock(time: float | None, frame: int) -> str:
+    """Write a time into the footage as H:MM:SS.S, or name the frame if it has no time."""
     if time is None:
         return f"frame {frame}"
     minutes, seconds = divmod(round(time, 1), 60)
@@ -21,6 +22,7 @@ def in_words(event: Event) -> str:
 
 
 def as_fields(event: Event) -> dict[str, object]:
+    """Return the fields of an event's JSON."""
     return {
         name: round(value, 3) if isinstance(value, float) else value
         for name, value in asdict(event).items()
@@ -28,6 +30,8 @@ def as_fields(event: Event) -> dict[str, object]:
 
 
 class EventLog:
+    """Writes a line of JSON for each start and end of an alert."""
+
     def __init__(self, path: Path):
         self._file = GrowingFile(path)
 

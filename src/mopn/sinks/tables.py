@@ -1,46 +1,47 @@
-"""The counts CSV, written a row at a time."""
+"""The CSV files of counts and of heads, written a frame at a time."""
 
 from pathlib import Path
 
 from mopn.annotations.formats.labels_csv import LabelsCsvWriter
 from mopn.csv_text import as_csv, as_text
 from mopn.files import GrowingFile
+from mopn.scene.measures import COUNT, ZONE_COUNT
 from mopn.scene.readings import Reading
 from mopn.video.frame import Frame
+
+TIME_DECIMALS = 3
+MANY_ZONES = 10
+MANY_ZONES_DECIMALS = 5  # so that their rounded counts still add up to the whole picture's
 
 
 def _number(value: float | None, decimals: int) -> str:
     return "" if value is None else f"{value:.{decimals}f}"
 
 
+def _cells(reading: Reading) -> dict[str, str]:
+    """Return a frame's row, by column."""
+    result = reading.result
+    cells = {"frame": str(result.frame), "time": _number(result.time, TIME_DECIMALS)}
+    for measurement in reading.measurements():
+        measure = measurement.measure
+        is_one_of_many = measure is ZONE_COUNT and len(reading.zones) >= MANY_ZONES
+        decimals = MANY_ZONES_DECIMALS if is_one_of_many else measure.decimals
+        cells[measurement.series.column] = _number(measurement.value, decimals)
+        if measure is COUNT and result.file:
+            cells["file"] = as_text(result.file)
+    return cells
+
+
 class CountsCsv:
+    """Writes a row for each frame, and a column for each measurement of the first."""
+
     def __init__(self, path: Path | None, *, has_floor: bool = False):
         """Without a path, it writes to standard output."""
         self._file = GrowingFile(path)
-        self._has_floor, self._has_header = has_floor, False
-
-    def _cells(self, reading: Reading) -> dict[str, str]:
-        result = reading.result
-        cells = {
-            "frame": str(result.frame),
-            "time": _number(result.time, 3),
-            "count": _number(result.count, 3),
-        }
-        if result.file:
-            cells["file"] = as_text(result.file)
-        for name, zone in reading.zones.items():
-            cells[name] = _number(zone.count, 3 if len(reading.zones) < 10 else 5)
-            if self._has_floor:
-                cells[f"{name}_per_m2"] = _number(zone.per_m2, 4)
-        for name, totals in reading.lines.items():
-            cells[f"{name}_in"], cells[f"{name}_out"] = map(str, totals or ("", ""))
-        for name, zone in reading.zones.items():
-            cells[f"{name}_speed"] = _number(zone.speed, 2)
-            cells[f"{name}_direction"] = _number(zone.direction, 0)
-        return cells
+        self._has_header = False
 
     def write(self, _frame: Frame, reading: Reading) -> None:
-        cells = self._cells(reading)
+        cells = _cells(reading)
         if not self._has_header:
             self._file.add(as_csv([map(as_text, cells)]))
             self._has_header = True

@@ -15,12 +15,13 @@ if TYPE_CHECKING:
 
 
 class OverlayVideo:
-    """It takes its shape from the first frame."""
+    """Encodes each frame with its overlay, at a size that follows from the first frame's."""
 
     def __init__(
         self, path: Path, first_size: Size, rate: float | None, scene: "SceneDrawing | None" = None
     ):
-        self._size, self._scene = even_size(first_size), scene
+        self._size = even_size(first_size)
+        self._scene = scene
         self._writer = VideoWriter(path, self._size, rate or UNTIMED_RATE)
 
     def write(self, frame: Frame, reading: Reading) -> None:

@@ -1,4 +1,4 @@
-"""Cameras as they are now, and their scenes."""
+"""The API's routes for cameras as they are now, and for their scenes."""
 
 from typing import Annotated, Any
 
@@ -11,10 +11,14 @@ from mopn.server.cameras.state import CameraState, state_of
 from mopn.video.images import to_jpeg
 from mopn.video.sizing import Sizing
 
+JPEG_QUALITY = 80
+
 router = APIRouter(prefix="/api/cameras", tags=["Cameras"])
 
 
 class StoredScene(BaseModel):
+    """A scene file as JSON, or null if there is none, and a token that changes with the file."""
+
     scene: dict[str, Any] | None
     version: str
 
@@ -35,14 +39,16 @@ def picture(
     camera: TheCamera, overlay: bool = True, width: Annotated[int, Query(ge=64, le=1920)] = 960
 ) -> Response:
     """The last counted frame. 503 unless the camera is live."""
-    if not (latest := camera.latest):
+    latest = camera.latest
+    if not latest:
         raise HTTPException(503, "The camera is not live.")
     frame = latest.frame
-    size = even_size(frame.size, Sizing.of(width**2 * min(frame.size[1] / frame.size[0], 1)))
+    aspect = min(frame.size[1] / frame.size[0], 1)  # an upright one gets a square's area
+    size = even_size(frame.size, Sizing.of(width**2 * aspect))
     drawn = (
         overlaid(frame, latest.reading, size, latest.drawing) if overlay else frame.picture(size)
     )
-    return Response(to_jpeg(drawn, 80), media_type="image/jpeg")
+    return Response(to_jpeg(drawn, JPEG_QUALITY), media_type="image/jpeg")
 
 
 @router.get("/{name}/scene")

@@ -1,4 +1,4 @@
-"""The past: counts, alerts and downloads."""
+"""The API's routes for the past: measurements, alerts and downloads."""
 
 import time
 from dataclasses import dataclass
@@ -14,51 +14,59 @@ from mopn.server.site import slug
 from mopn.server.storage.history import DAY
 from mopn.server.storage.period import Period
 
-CHART_ROWS, DOWNLOAD_ROWS = 4000, 90 * 24 * 60  # every minute that is kept
-LONGEST_DAYS, MOST_ALERTS = 1830, 1000
+CHART_ROWS = 4000
+DOWNLOAD_ROWS = 90 * 24 * 60  # every minute that is kept
+MAX_DAYS = 1830
+MAX_ALERTS = 1000
 
 router = APIRouter(prefix="/api", tags=["History"])
 UnixTime = Annotated[float | None, Query(ge=0, le=2**36, description="Unix seconds")]
 
 
 @dataclass
-class When:
+class TimeRange:
+    """The period that a request asks for, in Unix times, and the time zone of its dates."""
+
     start: float
     end: float
-    zone: timezone
+    time_zone: timezone
 
 
-def _when(
+def _time_range(
     start: UnixTime = None,
     end: UnixTime = None,
     utc_offset: Annotated[int, Query(gt=-1440, lt=1440, description="Minutes, for dates")] = 0,
-) -> When:
+) -> TimeRange:
     end = time.time() if end is None else end
     start = max(0, end - DAY) if start is None else start
-    if not 0 < end - start <= LONGEST_DAYS * DAY:
-        raise MopnError(f"A period must end after it starts, and last at most {LONGEST_DAYS} days.")
-    return When(start, end, timezone(timedelta(minutes=utc_offset)))
+    if not 0 < end - start <= MAX_DAYS * DAY:
+        raise MopnError(f"A period must end after it starts, and last at most {MAX_DAYS} days.")
+    return TimeRange(start, end, timezone(timedelta(minutes=utc_offset)))
 
 
-Asked = Annotated[When, Depends(_when)]
+TheRange = Annotated[TimeRange, Depends(_time_range)]
 
 
 class Series(BaseModel):
+    """Slots of `seconds` that begin at `times`, and each column's name and values."""
+
     seconds: int
     times: list[int]
     columns: list[tuple[str, list[float | None]]]
     zones: list[str]
 
 
-def _download(text: str, kind: str, file: str) -> Response:
+def _download(text: str, media_type: str, file: str) -> Response:
     return Response(
-        text, media_type=kind, headers={"Content-Disposition": f'attachment; filename="{file}"'}
+        text,
+        media_type=media_type,
+        headers={"Content-Disposition": f'attachment; filename="{file}"'},
     )
 
 
 @router.get("/cameras/{name}/history")
-def history(service: TheService, camera: TheCamera, when: Asked) -> Series:
-    """The last day, unless told. Mean people, and crossings, in each slot; null is an outage."""
+def history(service: TheService, camera: TheCamera, when: TheRange) -> Series:
+    """Each stored measure's mean or sum in each slot; null is an outage. The default is a day."""
     period = Period(service.history, camera.name, when.start, when.end, CHART_ROWS)
     return Series(
         seconds=period.seconds,
@@ -69,20 +77,23 @@ def history(service: TheService, camera: TheCamera, when: Asked) -> Series:
 
 
 @router.get("/cameras/{name}/history.csv", response_class=Response)
-def history_csv(service: TheService, camera: TheCamera, when: Asked) -> Response:
+def history_csv(service: TheService, camera: TheCamera, when: TheRange) -> Response:
+    """The same columns, at the finest resolution that is kept."""
     period = Period(service.history, camera.name, when.start, when.end, DOWNLOAD_ROWS)
-    return _download(period.csv(when.zone), "text/csv", f"{slug(camera.name)}.csv")
+    return _download(period.csv(when.time_zone), "text/csv", f"{slug(camera.name)}.csv")
 
 
 @router.get("/cameras/{name}/report.html", response_class=Response)
-def report(service: TheService, camera: TheCamera, when: Asked) -> Response:
+def report(service: TheService, camera: TheCamera, when: TheRange) -> Response:
+    """A report that opens offline. 404 if nothing was counted."""
     period = Period(service.history, camera.name, when.start, when.end, DOWNLOAD_ROWS)
-    if (page := period.report(when.zone)) is None:
+    page = period.report(when.time_zone)
+    if page is None:
         raise NotFoundError("Nothing was counted in that period.")
     return _download(page, "text/html", f"{slug(camera.name)}.html")
 
 
 @router.get("/alerts")
-def alerts(service: TheService, when: Asked, camera: str | None = None) -> list[dict[str, Any]]:
+def alerts(service: TheService, when: TheRange, camera: str | None = None) -> list[dict[str, Any]]:
     """Newest first, at most 1,000. `ended` is null while one is on."""
-    return service.history.alerts(camera, when.start, when.end, MOST_ALERTS)
+    return service.history.alerts(camera, when.start, when.end, MAX_ALERTS)

@@ -1,17 +1,36 @@
-"""What is true of a camera now. The API, the metrics and MQTT all tell this."""
+"""What is true of a camera now. The API, Prometheus and MQTT all tell this."""
 
 from pydantic import BaseModel
 
-from mopn.scene.readings import ZoneReading
+from mopn.scene.measures import COUNT, Measure, Measurement, Rollup, measure_of
+from mopn.scene.readings import Crossings, ZoneReading
 from mopn.server.cameras.camera import Camera, Status
 
 
 class LineState(BaseModel):
+    """A line's totals of all time. Null while frames are too far apart to follow anyone."""
+
     entered: int | None
     left: int | None
 
 
+class MeasurementState(BaseModel):
+    """One number. `name` is its zone's or its line's, and empty for the whole picture."""
+
+    kind: str
+    name: str
+    value: int | float | None  # whole numbers stay whole
+    unit: str
+    rollup: Rollup
+
+    @property
+    def measure(self) -> Measure:
+        return measure_of(self.kind)
+
+
 class CameraState(BaseModel):
+    """A camera's status and, while it is live, the numbers of its last counted frame."""
+
     name: str
     status: Status
     count: float | None = None
@@ -23,24 +42,41 @@ class CameraState(BaseModel):
     alerts: list[str] = []
     model: str
     problem: str | None
+    measurements: list[MeasurementState] = []
+
+
+def _line_state(totals: Crossings | None) -> LineState:
+    entered, left = totals or (None, None)
+    return LineState(entered=entered, left=left)
+
+
+def _measurement_state(measurement: Measurement, rounded_count: float) -> MeasurementState:
+    return MeasurementState(
+        kind=measurement.kind,
+        name=measurement.name,
+        value=rounded_count if measurement.measure is COUNT else measurement.value,
+        unit=measurement.unit,
+        rollup=measurement.rollup,
+    )
 
 
 def state_of(camera: Camera) -> CameraState:
-    latest, problem = camera.latest, camera.outage or camera.scene_problem
-    status = "live" if latest else camera.status_without_picture
+    latest = camera.latest
     state = CameraState(
-        name=camera.name, status=status, model=camera.models.in_use, problem=problem
+        name=camera.name,
+        status="live" if latest else camera.status_without_picture,
+        model=camera.models.in_use,
+        problem=camera.outage or camera.scene_problem,
     )
     if latest:
         reading = latest.reading
-        state.count, state.time, state.size = (
-            round(reading.result.count, 3),
-            latest.time,
-            latest.frame.size,
-        )
-        state.fps, state.zones = round(camera.rate, 1), dict(reading.zones)
-        for name, totals in reading.lines.items():
-            entered, left = totals or (None, None)
-            state.lines[name] = LineState(entered=entered, left=left)
+        count = round(reading.result.count, COUNT.decimals)
+        state.count = count
+        state.time = latest.time
+        state.fps = round(camera.rate, 1)
+        state.size = latest.frame.size
+        state.zones = dict(reading.zones)
+        state.lines = {name: _line_state(totals) for name, totals in reading.lines.items()}
         state.alerts = [event.subject for event in reading.alerts]
+        state.measurements = [_measurement_state(each, count) for each in reading.measurements()]
     return state

@@ -1,65 +1,99 @@
-"""Publishing to an MQTT broker, with Home Assistant's device discovery."""
+"""Publishes to an MQTT broker, with Home Assistant's device discovery."""
 
 import json
 import logging
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from importlib.metadata import version
-from typing import Any
+from typing import Any, NamedTuple
 
 from paho.mqtt.client import Client, MQTTMessage
 from paho.mqtt.enums import CallbackAPIVersion
 
-from mopn.server.cameras.state import CameraState
+from mopn.scene.measures import Series
+from mopn.server.cameras.state import CameraState, MeasurementState
 from mopn.server.site import MqttEntry, slug
 
-KEEP_ALIVE, EXPIRE_AFTER = 10, 30  # seconds
-MOST_QUEUED = 1000
+PORT = 1883
+TLS_PORT = 8883
+KEEP_ALIVE = 10  # seconds
+EXPIRE_AFTER = 30  # seconds without a value, until Home Assistant shows a sensor as unavailable
+MAX_RECONNECT_DELAY = 15  # seconds
+MAX_QUEUED = 1000  # messages
+DECIMALS = 2
 VERSION = version("mopn")
 
 log = logging.getLogger(__name__)
 
 
-def _sensors(state: CameraState) -> Iterator[tuple[str, str, float | None, str, str]]:
-    """Each one's key, name, value, unit and state class."""
-    yield "count", "People", state.count, "people", "measurement"
-    yield "alerts", "Alerts", len(state.alerts), "alerts", "measurement"
-    yield "problems", "Problems", int(state.problem is not None), "problems", "measurement"
-    for name, zone in state.zones.items():
-        yield f"zone_{slug(name)}", name, zone.count, "people", "measurement"
-        if zone.per_m2 is not None:
-            yield (
-                f"density_{slug(name)}",
-                f"{name} density",
-                zone.per_m2,
-                "people/m²",
-                "measurement",
-            )
-    for name, line in state.lines.items():
-        for way, total in (("in", line.entered), ("out", line.left)):
-            yield f"{way}_{slug(name)}", f"{name} {way}", total, "people", "total_increasing"
+class _Sensor(NamedTuple):
+    """One number of a camera, as Home Assistant knows it."""
+
+    key: str  # the last part of its topic
+    name: str
+    value: float | None
+    unit: str
+    is_total: bool = False
+
+
+class _Discovery(NamedTuple):
+    """What was last sent to describe a camera."""
+
+    components: dict[str, Any]
+    generation: int
+
+
+def _as_sensor(measurement: MeasurementState) -> _Sensor:
+    measure = measurement.measure
+    key = measure.topic or measure.kind
+    if measure.scope != "picture":
+        key += f"_{slug(measurement.name)}"
+    return _Sensor(
+        key=key,
+        name=Series(measure, measurement.name).label,
+        value=measurement.value,
+        unit=measurement.unit,
+        is_total=measure.rollup == "sum",
+    )
+
+
+def _sensors(state: CameraState) -> list[_Sensor]:
+    """Return a sensor for each published measurement, and for the camera's alerts and problems."""
+    sensors = []
+    for measurement in state.measurements:
+        measure = measurement.measure
+        has_no_area = measure.needs_floor and measurement.value is None  # it reaches the horizon
+        if measure.published and not has_no_area:
+            sensors.append(_as_sensor(measurement))
+    return [
+        *sensors,
+        _Sensor("alerts", "Alerts", len(state.alerts), "alerts"),
+        _Sensor("problems", "Problems", int(state.problem is not None), "problems"),
+    ]
 
 
 class Mqtt:
-    """The client has its own thread, and nothing here waits for the broker."""
+    """Publishes states and alerts. The client has its own thread, so nothing here waits."""
 
     def __init__(self, entry: MqttEntry):
-        self._entry, self._status = entry, f"{entry.prefix}/status"
-        self._announced: dict[str, dict[str, Any]] = {}  # by camera: its sensors, as last sent
-        self._session = 0  # goes up whenever discovery must be sent again
-        self._sent_in: dict[str, int] = {}
         self.problem: str | None = None
+        self._entry = entry
+        self._status_topic = f"{entry.prefix}/status"
+        self._discoveries: dict[str, _Discovery] = {}  # by camera
+        self._generation = 0  # goes up whenever discovery must be sent again
         client = self._client = Client(CallbackAPIVersion.VERSION2)
         if entry.username:
             password = entry.password.get_secret_value() if entry.password else None
             client.username_pw_set(entry.username.get_secret_value(), password)
         if entry.tls:
             client.tls_set()
-        client.will_set(self._status, "offline", qos=1, retain=True)
-        client.max_queued_messages_set(MOST_QUEUED)
-        client.reconnect_delay_set(1, 15)
-        client.on_connect, client.on_message = self._connected, self._heard
+        client.will_set(self._status_topic, "offline", qos=1, retain=True)
+        client.max_queued_messages_set(MAX_QUEUED)
+        client.reconnect_delay_set(max_delay=MAX_RECONNECT_DELAY)
+        client.on_connect = self._on_connect
+        client.on_message = self._on_home_assistant_status
         client.on_connect_fail = lambda *_: self._complain("it cannot be reached")
-        client.connect_async(entry.host, entry.port or (8883 if entry.tls else 1883), KEEP_ALIVE)
+        port = entry.port or (TLS_PORT if entry.tls else PORT)
+        client.connect_async(entry.host, port, KEEP_ALIVE)
         client.loop_start()
 
     def _complain(self, problem: str) -> None:
@@ -67,65 +101,77 @@ class Mqtt:
             log.warning("MQTT broker: %s", problem)
         self.problem = problem
 
-    def _connected(self, client: Client, _data: Any, _flags: Any, reason: Any, _more: Any) -> None:
+    def _on_connect(self, client: Client, _data: Any, _flags: Any, reason: Any, _more: Any) -> None:
         if reason.is_failure:
-            return self._complain(str(reason).lower())
-        self.problem, self._session = None, self._session + 1
+            self._complain(str(reason).lower())
+            return
+        self.problem = None
+        self._generation += 1
         client.subscribe(f"{self._entry.discovery_prefix}/status")
-        client.publish(self._status, "online", qos=1, retain=True)
-        return None
+        client.publish(self._status_topic, "online", qos=1, retain=True)
 
-    def _heard(self, _client: Client, _data: Any, message: MQTTMessage) -> None:
-        self._session += message.payload == b"online"  # Home Assistant has started
+    def _on_home_assistant_status(self, _client: Client, _data: Any, message: MQTTMessage) -> None:
+        if message.payload == b"online":
+            self._generation += 1
 
     def _topic(self, camera: str, leaf: str) -> str:
         return f"{self._entry.prefix}/{slug(camera)}/{leaf}"
 
-    def _discover(self, state: CameraState) -> None:
-        device = f"{slug(self._entry.prefix)}_{slug(state.name)}"
+    def _send_discovery(self, camera: str, sensors: list[_Sensor]) -> None:
+        """Describe a camera's sensors to Home Assistant, unless it already knows them."""
+        device = f"{slug(self._entry.prefix)}_{slug(camera)}"
         components = {
-            key: {
+            sensor.key: {
                 "platform": "sensor",
-                "unique_id": f"{device}_{key}",
-                "name": name,
-                "state_topic": self._topic(state.name, key),
-                "unit_of_measurement": unit,
-                "state_class": state_class,
+                "unique_id": f"{device}_{sensor.key}",
+                "name": sensor.name,
+                "state_topic": self._topic(camera, sensor.key),
+                "unit_of_measurement": sensor.unit,
+                "state_class": "total_increasing" if sensor.is_total else "measurement",
                 "expire_after": EXPIRE_AFTER,
             }
-            for key, name, _, unit, state_class in _sensors(state)
+            for sensor in sensors
         }
-        before = self._announced.get(state.name, {})
-        if components == before and self._sent_in[state.name] == self._session:
+        discovery = _Discovery(components, self._generation)
+        before = self._discoveries.get(camera)
+        if discovery == before:
             return
-        self._announced[state.name], self._sent_in[state.name] = components, self._session
+        self._discoveries[camera] = discovery
+        # A component with nothing but its platform is removed.
+        removals = {key: {"platform": "sensor"} for key in before.components} if before else {}
         config = {
-            "device": {"identifiers": [device], "name": state.name, "manufacturer": "mopn"},
+            "device": {"identifiers": [device], "name": camera, "manufacturer": "mopn"},
             "origin": {"name": "mopn", "sw_version": VERSION},
-            "availability": [{"topic": self._status}, {"topic": self._topic(state.name, "status")}],
+            "availability": [
+                {"topic": self._status_topic},
+                {"topic": self._topic(camera, "status")},
+            ],
             "availability_mode": "all",
-            # A component with nothing but its platform is removed.
-            "components": {key: {"platform": "sensor"} for key in before} | components,
+            "components": removals | components,
         }
         topic = f"{self._entry.discovery_prefix}/device/{device}/config"
         self._client.publish(topic, json.dumps(config), qos=1, retain=True)
 
     def publish(self, states: Iterable[CameraState]) -> None:
-        """Values are never retained, so nobody is handed an old count."""
+        """Send each camera's status and numbers. None is retained, so nobody gets an old count."""
         if not self._client.is_connected():
             return
         for state in states:
             live = state.status == "live"
             self._client.publish(self._topic(state.name, "status"), "online" if live else "offline")
-            if live:
-                self._discover(state)
-                for key, _, value, _, _ in _sensors(state):
-                    if value is not None:
-                        self._client.publish(self._topic(state.name, key), round(value, 2))
+            if not live:
+                continue
+            sensors = _sensors(state)
+            self._send_discovery(state.name, sensors)
+            for sensor in sensors:
+                if sensor.value is not None:
+                    topic = self._topic(state.name, sensor.key)
+                    self._client.publish(topic, round(sensor.value, DECIMALS))
 
     def announce(self, camera: str, message: dict[str, Any]) -> None:
+        """Send the start or the end of an alert."""
         self._client.publish(self._topic(camera, "event"), json.dumps(message), qos=1)
 
     def close(self) -> None:
-        self._client.publish(self._status, "offline", retain=True)
+        self._client.publish(self._status_topic, "offline", retain=True)
         self._client.disconnect()

@@ -1,4 +1,4 @@
-"""Telling webhooks and Apprise services about alerts. Their addresses are secrets."""
+"""Tells webhooks and Apprise services about alerts. Their addresses are secrets."""
 
 import logging
 import time
@@ -16,8 +16,8 @@ from mopn.errors import MopnError
 from mopn.server.site import Site
 
 TIMEOUT = 5  # seconds
-PAUSES = (0, 1, 5, 30)  # before each try
-MOST_WAITING = 200
+PAUSES = (0, 1, 5, 30)  # seconds before each try
+MAX_WAITING = 200  # messages for each receiver
 
 Message = dict[str, Any]
 
@@ -25,11 +25,12 @@ log = logging.getLogger(__name__)
 
 
 class Receiver:
-    """Each has its own thread, so that a dead one holds up neither counting nor the others."""
+    """Delivers messages to one address, from a thread of its own, so a dead one stalls nothing."""
 
     def __init__(self, name: str, send: Callable[[Message], object]):
-        self._name, self._send = name, send
-        self._waiting: Queue[Message] = Queue(MOST_WAITING)
+        self._name = name
+        self._send = send
+        self._waiting: Queue[Message] = Queue(MAX_WAITING)
         Thread(target=self._deliver, name="mopn-notify", daemon=True).start()
 
     @property
@@ -37,12 +38,14 @@ class Receiver:
         return bool(self._waiting.unfinished_tasks)
 
     def post(self, message: Message) -> None:
+        """Queue a message, without waiting."""
         try:
             self._waiting.put_nowait(message)
         except Full:
             log.warning("%s is too far behind: an alert was dropped", self._name)
 
-    def _delivered(self, message: Message, pause: float) -> bool:
+    def _try_after(self, message: Message, pause: float) -> bool:
+        """Wait, send once, and tell whether the message was taken."""
         time.sleep(pause)
         with suppress(Exception):  # its text would hold the address
             return bool(self._send(message))
@@ -50,7 +53,7 @@ class Receiver:
 
     def _deliver(self) -> None:
         while message := self._waiting.get():
-            if not any(self._delivered(message, pause) for pause in PAUSES):
+            if not any(self._try_after(message, pause) for pause in PAUSES):
                 log.warning("%s did not take an alert after %d tries", self._name, len(PAUSES))
             self._waiting.task_done()
 
@@ -67,6 +70,7 @@ def _call_apprise(service: apprise.Apprise, message: Message) -> object:
 
 
 def receivers(site: Site) -> list[Receiver]:
+    """Start a receiver for each of the site's webhooks and Apprise addresses."""
     for library in ("apprise", "urllib3"):  # they log addresses
         logging.getLogger(library).setLevel(logging.CRITICAL + 1)
     found = [
