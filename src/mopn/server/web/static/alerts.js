@@ -1,3 +1,5 @@
+// The Alerts page: every camera's alerts of the last 30 days.
+
 import {$, every, html, json, tableRow} from "./common.js";
 
 const date = seconds => new Date(1000 * seconds).toLocaleString();

@@ -39,7 +39,8 @@ addEventListener("unhandledrejection", event => {
   tell(event.reason.message, true);
 });
 
-// `lost` runs when the server does not answer, so that no old number stays on the page.
+// Repeats `action` while the page is in view. `lost` runs when the server does not answer, so that
+// no old number stays on the page.
 export async function every(milliseconds, action, lost = () => {}) {
   for (;; await pause(milliseconds)) {
     if (document.hidden) continue;
@@ -72,24 +73,26 @@ export const warnings = camera => [...camera.alerts.map(alert => `Alert: ${alert
   .filter(Boolean).map(text => html("p", {class: "banner"}, text));
 
 // Where a pointer is, in an SVG's own coordinates.
-export function placeOf(event, sheet) {
-  const {left, top, width, height} = sheet.getBoundingClientRect(), box = sheet.viewBox.baseVal;
+export function placeOf(event, canvas) {
+  const {left, top, width, height} = canvas.getBoundingClientRect(), box = canvas.viewBox.baseVal;
   const along = (share, extent) => Math.round(Math.min(Math.max(share, 0), 1) * extent);
   return [along((event.clientX - left) / width, box.width), along((event.clientY - top) / height, box.height)];
 }
 
 // A circle that moves `point` when it is dragged, and calls `tapped` when it is not.
-export function handle(sheet, point, colour, changed, tapped = () => {}) {
-  const radius = Math.min(7, sheet.clientWidth / 70) * sheet.viewBox.baseVal.width / sheet.clientWidth;
+export function handle(canvas, point, colour, changed, tapped = () => {}) {
+  const radius = Math.min(7, canvas.clientWidth / 70) * canvas.viewBox.baseVal.width / canvas.clientWidth;
   const onpointerdown = down => {
     let moved = false;
     onpointermove = event => {
       moved ||= Math.hypot(event.clientX - down.clientX, event.clientY - down.clientY) > 3;
-      if (moved) changed(point.splice(0, 2, ...placeOf(event, sheet)));
+      if (!moved) return;
+      point.splice(0, 2, ...placeOf(event, canvas));
+      changed();
     };
     onpointerup = onpointercancel = () => {
       onpointermove = onpointerup = onpointercancel = null;
-      // After the click, which would otherwise land on the sheet under a removed mark.
+      // After the click, which would otherwise land on the canvas under a removed mark.
       if (!moved) setTimeout(tapped);
     };
   };

@@ -1,3 +1,5 @@
+// The Live page: one camera's picture, readings, history and downloads.
+
 import {$, cameraApi, every, html, json, request, showPicture, showStatus, tableRow, warnings} from "./common.js";
 
 const localTime = seconds => {

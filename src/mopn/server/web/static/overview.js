@@ -1,3 +1,5 @@
+// The Cameras page: a card for each camera.
+
 import {$, cameraApi, every, html, json, showPicture, showStatus, warnings} from "./common.js";
 
 const cards = new Map();

@@ -1,3 +1,5 @@
+// The scene editor: draws zones, lines, regions to ignore and floor points, and sets alerts.
+
 import {$, cameraApi, every, handle, html, json, placeOf, showPicture, svg, tell} from "./common.js";
 
 const COLOURS = {zone: "#56b4e9", line: "#f0e442", ignore: "#bbbbbb", floor: "#00c88c"};
@@ -7,22 +9,24 @@ const HINTS = {
   ignore: "Tap the corners of a poster, mirror or screen, then Finish.",
   floor: "Tap four or more points on the floor, far apart, then Finish and say where each lies in metres.",
 };
-const FEWEST = {zone: 3, ignore: 3, line: 3, floor: 4};
-const sheet = $("drawing");
+const MIN_POINTS = {zone: 3, ignore: 3, line: 3, floor: 4};
+const canvas = $("drawing");
 let {scene, version} = await json(`${cameraApi()}/scene`);
-let tool = null, taps = [], unsaved = false;
+let tool = null;  // the kind of shape that is being drawn
+let taps = [];  // its points so far
+let unsaved = false;
 
 const list = kind => scene[kind] ??= [];
 const middle = points => [0, 1].map(axis => points.reduce((sum, point) => sum + point[axis], 0) / points.length);
 
 function draw() {
-  sheet.setAttribute("viewBox", `0 0 ${scene.size.join(" ")}`);
-  const em = 14 * scene.size[0] / sheet.clientWidth;
+  canvas.setAttribute("viewBox", `0 0 ${scene.size.join(" ")}`);
+  const em = 14 * scene.size[0] / canvas.clientWidth;
   const label = (text, [x, y]) => svg("text", {x, y: y - 0.8 * em, "font-size": em}, text);
   const outline = (points, kind, more = {}) =>
     svg("polygon", {points: points.join(" "), stroke: COLOURS[kind], fill: `${COLOURS[kind]}33`, ...more});
-  const handles = (points, kind) => tool ? [] : points.map(point => handle(sheet, point, COLOURS[kind], moved));
-  sheet.replaceChildren(
+  const handles = (points, kind) => tool ? [] : points.map(point => handle(canvas, point, COLOURS[kind], moved));
+  canvas.replaceChildren(
     ...["ignore", "zone"].flatMap(kind => list(kind).flatMap(({name, polygon}) =>
       [outline(polygon, kind), label(name ?? "ignored", middle(polygon)), ...handles(polygon, kind)])),
     ...list("line").flatMap(({name, points, inside}) => [
@@ -33,6 +37,7 @@ function draw() {
   );
 }
 
+// After an edit that leaves the panels as they are, so that a field keeps its focus.
 function moved() {
   unsaved = true;
   draw();
@@ -47,7 +52,10 @@ function number(label, holder, key, placeholder = "") {
 }
 
 function choice(label, holder, key, options) {
-  const onchange = ({target}) => moved(holder[key] = target.value || undefined);
+  const onchange = ({target}) => {
+    holder[key] = target.value || undefined;
+    moved();
+  };
   return html("select", {"aria-label": label, onchange}, ...options.map(([value, text]) =>
     html("option", {value, selected: value === holder[key]}, text)));
 }
@@ -63,8 +71,16 @@ function nameField(kind, entry) {
 }
 
 const row = (...parts) => html("div", {class: "row"}, ...parts);
-const panel = (title, remove, ...rows) => html("div", {class: "entry"},
-  html("div", {class: "heading"}, html("b", {}, title), html("button", {onclick: () => changed(remove())}, "Remove")), ...rows);
+
+function panel(title, remove, ...rows) {
+  const onclick = () => {
+    remove();
+    changed();
+  };
+  const heading = html("div", {class: "heading"}, html("b", {}, title), html("button", {onclick}, "Remove"));
+  return html("div", {class: "entry"}, heading, ...rows);
+}
+
 const without = (kind, entry) => () => scene[kind] = list(kind).filter(other => other !== entry);
 const alertPanels = html("div");
 
@@ -94,11 +110,12 @@ function render() {
   );
   for (const button of $("tools").querySelectorAll("[data-tool]")) button.hidden = Boolean(tool);
   $("finish").hidden = $("cancel").hidden = !tool;
-  $("finish").disabled = taps.length < FEWEST[tool];
+  $("finish").disabled = taps.length < MIN_POINTS[tool];
   $("hint").textContent = HINTS[tool] ?? "Drag a point to move it. Nothing changes until you save.";
   draw();
 }
 
+// After an entry is added or removed.
 function changed() {
   unsaved = true;
   render();
@@ -132,25 +149,28 @@ function fit(old, size) {
 }
 
 function start() {
-  sheet.onclick = event => {
+  canvas.onclick = event => {
     if (!tool) return;
     const snap = (value, axis) => [0, scene.size[axis]].find(edge => Math.abs(edge - value) < scene.size[0] / 80) ?? value;
-    taps.push(placeOf(event, sheet).map(snap));
+    taps.push(placeOf(event, canvas).map(snap));
     if (tool === "line" && taps.length === 3) finish();
     else render();
   };
   for (const button of $("tools").querySelectorAll("[data-tool]")) button.onclick = () => pick(button.dataset.tool);
   $("finish").onclick = finish;
   $("cancel").onclick = () => pick(null);
-  $("add-alert").onclick = () => changed(list("alert").push({zone: list("zone")[0]?.name, unit: "people", seconds: 10}));
+  $("add-alert").onclick = () => {
+    list("alert").push({zone: list("zone")[0]?.name, unit: "people", seconds: 10});
+    changed();
+  };
   $("save").onclick = async () => {
-    if (tool && taps.length >= FEWEST[tool]) finish();
+    if (tool && taps.length >= MIN_POINTS[tool]) finish();
     ({scene, version} = await json(`${cameraApi()}/scene`, "PUT", {scene, version}));
     unsaved = false;
     render();
     tell("Saved.");
   };
-  new ResizeObserver(draw).observe(sheet);
+  new ResizeObserver(draw).observe(canvas);
   render();
 }
 
@@ -159,5 +179,9 @@ $("hint").textContent = "Waiting for the camera's picture.";
 every(1000, async () => {
   const {size} = await json(cameraApi());
   if (size) await showPicture($("picture"), `${cameraApi()}/picture.jpg?overlay=false&width=1280`);
-  if (size && !sheet.onclick) start(fit(scene ??= {size}, size));
+  if (size && !canvas.onclick) {
+    scene ??= {size};
+    fit(scene, size);
+    start();
+  }
 });

@@ -1,20 +1,33 @@
+// The Tune page: corrects the heads on suggested frames, adapts a model, and switches models.
+
 import {$, cameraApi, every, handle, html, json, placeOf, request, tableRow, tell} from "./common.js";
 
-const ADVISED = 10;
-const sheet = $("marks"), address = ({frame}) => `${cameraApi()}/frames/${encodeURIComponent(frame)}`;
-let frames = [], current = null, shownModels = "";
+const ADVISED_FRAMES = 10;
+const canvas = $("marks");
+const address = ({frame}) => `${cameraApi()}/frames/${encodeURIComponent(frame)}`;
+let frames = [];
+let current = null;
+let shownModels = "";
 
 function draw() {
-  if (!current || !$("picture").naturalWidth) return sheet.replaceChildren();
-  sheet.setAttribute("viewBox", `0 0 ${$("picture").naturalWidth} ${$("picture").naturalHeight}`);
-  const remove = head => () => edited(current.heads = current.heads.filter(other => other !== head));
-  sheet.replaceChildren(...current.heads.map(head => handle(sheet, head, "#ffd400", edited, remove(head))));
+  if (!current || !$("picture").naturalWidth) return canvas.replaceChildren();
+  canvas.setAttribute("viewBox", `0 0 ${$("picture").naturalWidth} ${$("picture").naturalHeight}`);
+  const remove = head => () => {
+    current.heads = current.heads.filter(other => other !== head);
+    edited();
+  };
+  canvas.replaceChildren(...current.heads.map(head => handle(canvas, head, "#ffd400", edited, remove(head))));
   $("marked").textContent = `${current.heads.length} heads`;
 }
 
 function edited() {
   current.edited = true;
   draw();
+}
+
+function addHead(event) {
+  current.heads.push(placeOf(event, canvas));
+  edited();
 }
 
 function select(frame) {
@@ -25,14 +38,14 @@ function select(frame) {
     "button", {"aria-current": String(each === frame), onclick: () => select(each)},
     html("img", {src: address(each), alt: ""}), each.edited ? "not saved" : each.saved ? "✓ saved" : "suggested")));
   const saved = frames.filter(each => each.saved).length;
-  $("saved").textContent = `${saved} frame${saved === 1 ? "" : "s"} saved. About ${ADVISED} work well, and it takes 5 to tell whether the new model is better.`;
+  $("saved").textContent = `${saved} frame${saved === 1 ? "" : "s"} saved. About ${ADVISED_FRAMES} work well, and it takes 5 to tell whether the new model is better.`;
   $("save").disabled = !frame;
   $("delete").disabled = !frame?.saved;
   draw();
 }
 
 async function fetchFrames() {
-  if (frames.filter(each => !each.saved).length >= ADVISED) return;
+  if (frames.filter(each => !each.saved).length >= ADVISED_FRAMES) return;
   const fresh = (await json(`${cameraApi()}/frames`)).filter(each => !frames.some(known => known.frame === each.frame));
   frames.push(...fresh);
   if (fresh.length || !current) select(current ?? frames.find(each => !each.saved) ?? frames[0]);
@@ -49,17 +62,20 @@ function showModels({in_use, models, adapting}) {
   $("adapt").disabled = adapting.state === "running" || !frames.some(each => each.saved);
   Object.assign($("progress"), {hidden: adapting.state !== "running", value: adapting.progress});
   $("outcome").textContent = outcome(adapting);
-  if (shownModels === (shownModels = [in_use, ...models].join())) return;
+  const listed = [in_use, ...models].join();
+  if (listed === shownModels) return;  // rebuilding the rows would swallow a click
+  shownModels = listed;
   const use = name => async () => showModels(await json(`${cameraApi()}/model`, "PUT", {in_use: name}));
   $("models").replaceChildren(...models.map(name => tableRow(name, name === in_use
     ? html("span", {class: "pill live"}, "in use") : html("button", {onclick: use(name)}, `Use ${name}`))));
 }
 
 $("picture").onload = draw;
-new ResizeObserver(draw).observe(sheet);
+new ResizeObserver(draw).observe(canvas);
 // A press that began on a mark was a drag or a removal.
-sheet.onpointerdown = down => sheet.onclick = down.target === sheet && current
-  ? event => edited(current.heads.push(placeOf(event, sheet))) : null;
+canvas.onpointerdown = down => {
+  canvas.onclick = down.target === canvas && current ? addHead : null;
+};
 $("zoom").oninput = ({target}) => $("sheet").style.width = `${target.value}%`;
 $("save").onclick = async () => {
   const frame = current;
