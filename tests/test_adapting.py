@@ -8,6 +8,7 @@ import pytest
 from footage import encode, save
 from PIL import Image
 from scenes import result_with
+from tiny_models import tiny_model
 
 import mopn
 from mopn.annotations.suggesting import most_varied
@@ -34,7 +35,7 @@ def camera(tmp_path_factory):
 def adapting(cli, camera, tmp_path, monkeypatch):
     """Runs the command for a number of steps, so that a slow machine gives the same model."""
 
-    def run(frames, steps):
+    def run(frames, steps, *options):
         stages = adapt.ADAPTING.with_stage(0, steps=steps)
         monkeypatch.setattr(adapt, "ADAPTING", stages)
         rows = [f"{index},{x},{y}" for index in frames for x, y in camera.heads[index]]
@@ -48,6 +49,7 @@ def adapting(cli, camera, tmp_path, monkeypatch):
             tmp_path / "camera.mopn",
             "--minutes",
             60,
+            *options,
         )
 
     return run
@@ -102,6 +104,28 @@ def test_a_model_that_did_worse_is_not_handed_back(adapting, tmp_path, monkeypat
     outcome = adapting(range(5, 30, 5), steps=1)
     assert (outcome.status, "did worse" in outcome.err) == (1, True)
     assert (tmp_path / "camera.mopn").read_text() == "earlier"
+
+
+@pytest.mark.parametrize("warp_strides", [(), (4,)])
+def test_a_network_of_another_shape_is_tuned(adapting, tmp_path, warp_strides):
+    start = tiny_model(warp_strides)
+    start.write(tmp_path / "tiny.mopn")
+    outcome = adapting([0, 10], 3, "--model", tmp_path / "tiny.mopn", "--megapixels", 0.05)
+    assert outcome.status == 0, outcome.err
+    tuned = ModelFile.read(tmp_path / "camera.mopn")
+    assert (tuned.spec.architecture, tuned.graphs) == (start.spec.architecture, start.graphs)
+    assert (tuned.card.preset, tuned.spec.working_size((320, 240))) == ("tiny", (264, 192))
+    changed = [
+        name for name, weight in start.weights.items() if (weight != tuned.weights[name]).any()
+    ]
+    assert not any(name.startswith("extractor.parts.0.0.") for name in changed)  # the stem
+    assert any(name.startswith("extractor.parts.0.1.") for name in changed)
+    assert "baseline.head.weight" in changed
+
+
+def test_options_that_would_do_nothing_are_not_offered(cli):
+    assert "--every-frame" not in cli("suggest", "--help").out + cli("adapt", "--help").out
+    assert "--device" not in cli("adapt", "--help").out
 
 
 def test_with_one_frame_it_says_that_it_cannot_tell(adapting, tmp_path):

@@ -1,5 +1,6 @@
 import json
 import zipfile
+from pathlib import Path
 
 import pytest
 
@@ -7,15 +8,34 @@ from mopn import Counter, MopnError
 from mopn.files import replacing
 from mopn.model import file
 from mopn.model.file import DEFAULT_MODEL, ModelFile
+from mopn.model.presets import PAPER
+
+FORMAT_1 = Path(__file__).parent / "released/model-0.2.mopn"
 
 
-def altered(path, member, change):
-    with zipfile.ZipFile(DEFAULT_MODEL) as original, zipfile.ZipFile(path, "w") as copy:
+def altered(path, member, change, model=DEFAULT_MODEL):
+    with zipfile.ZipFile(model) as original, zipfile.ZipFile(path, "w") as copy:
         for name in original.namelist():
             copy.writestr(
                 name, change(original.read(name)) if name == member else original.read(name)
             )
     return path
+
+
+def with_values(path, values, model=DEFAULT_MODEL):
+    """A copy of a model with values set in its manifest, each at a dotted path."""
+
+    def change(content):
+        manifest = json.loads(content)
+        for key, value in values.items():
+            *parents, last = key.split(".")
+            table = manifest
+            for parent in parents:
+                table = table[int(parent) if parent.isdigit() else parent]
+            table[last] = value
+        return json.dumps(manifest)
+
+    return altered(path, "model.json", change, model)
 
 
 def test_reading_and_writing_loses_nothing(tmp_path):
@@ -51,6 +71,57 @@ def test_a_newer_format_asks_for_an_upgrade(tmp_path):
     newer = altered(tmp_path / "a.mopn", "model.json", lambda _: json.dumps({"format": 3}))
     with pytest.raises(MopnError, match="newer mopn"):
         Counter(newer)
+
+
+@pytest.mark.parametrize(
+    "key",
+    [
+        "extra",
+        "spec.extra",
+        "spec.architecture.extra",
+        "spec.architecture.backbone.extra",
+        "spec.architecture.backbone.parts.1.extra",
+        "spec.scale.extra",
+        "spec.scale.search.extra",
+        "spec.scale.search.height_regressor.extra",
+        "card.extra",
+        "card.data.0.extra",
+        "card.figures.0.extra",
+    ],
+)
+def test_an_unknown_key_is_named(cli, tmp_path, key):
+    model = with_values(tmp_path / "a.mopn", {key: 1})
+    assert cli("info", model).refused(f"unknown key '{key}'")
+
+
+@pytest.mark.parametrize(
+    ("key", "value", "cause"),
+    [
+        ("architecture.kind", "other", "'other'"),
+        ("architecture.outputs", ["spread"], "must include density"),
+        ("architecture.warp_strides", [32, 16, 8, 4], "at most 3"),
+        ("architecture.warp_strides", [8, 16], "some of [32, 16, 8]"),
+        ("architecture.size_multiple", 48, "must be a multiple"),
+        ("architecture.backbone.name", "hf-hub:some/model", "spec.architecture.backbone.name"),
+        ("precision", "f8", "spec.precision"),
+    ],
+)
+def test_a_wrong_value_is_named(cli, tmp_path, key, value, cause):
+    assert cli("info", with_values(tmp_path / "a.mopn", {f"spec.{key}": value})).refused(cause)
+
+
+def test_format_1_knows_what_its_presets_meant(cli, tmp_path):
+    paper = {
+        "card.preset": "paper",
+        "preprocessing.level_strides": [8, 4, 2],
+        "preprocessing.flow_strides": [8, 4, 2],
+        "preprocessing.ruler": None,
+        "preprocessing.masks_roi": True,
+        "preprocessing.every_frame": True,
+    }
+    assert ModelFile.read(with_values(tmp_path / "a.mopn", paper, FORMAT_1)).spec == PAPER
+    unknown = with_values(tmp_path / "b.mopn", {"card.preset": "other"}, FORMAT_1)
+    assert cli("info", unknown).refused("unknown preset 'other'")
 
 
 @pytest.mark.parametrize(

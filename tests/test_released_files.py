@@ -5,17 +5,22 @@ from contextlib import closing
 from datetime import UTC
 from pathlib import Path
 
+import numpy as np
 import pytest
 from footage import encode, texture
 from scenes import box, camera, result_with
 
 import mopn
+from mopn.counting.pipeline import count_frames
 from mopn.datasets.own_footage import labelled_clip
+from mopn.engines.openvino import OpenVinoEngine
+from mopn.engines.torch import TorchEngine
 from mopn.model.file import ModelFile
 from mopn.nn.builders import restore
 from mopn.server.site import SITE
 from mopn.server.storage.history import History
 from mopn.server.storage.period import Period
+from mopn.video.frame import Frame
 
 RELEASED = Path(__file__).parent / "released"
 NEW_YEAR = 1_767_225_600  # 2026, in Unix time
@@ -100,3 +105,19 @@ def test_the_model_file(release, sets, plaza, clip):
     assert restore(model).state_dict().keys() == model.weights.keys()
     *_, last = mopn.Counter(path).stream(clip)
     assert last.count == pytest.approx(len(plaza.heads(last.time)), rel=0.15)
+
+
+def test_the_model_file_of_format_2():
+    """An untrained network with two warp levels and two outputs gives the numbers it first gave."""
+    model = ModelFile.read(RELEASED / "model-format-2.mopn")
+    architecture = model.spec.architecture
+    assert (architecture.warp_strides, architecture.outputs) == ((8, 4), ("spread", "density"))
+    assert model.spec.scale.search.usual_pixels == 192 * 144
+    y, x, channel = np.indices((240, 330, 3))
+    waves = 127 + 60 * np.sin(x / 7 + channel) * np.cos(y / 5) + 60 * np.sin(x * y / 900)
+    frames = [Frame.of(waves[:, left : left + 320].astype(np.uint8)) for left in (0, 4)]
+    for engine in (OpenVinoEngine(model), TorchEngine(restore(model), model.spec)):
+        results = [result for _, result in count_frames(frames, engine)]
+        assert [each.count for each in results] == pytest.approx([2.5404, 2.5404], rel=1e-3)
+        peaks = [each.density.max() for each in results]
+        assert peaks == pytest.approx([4.391e-4, 4.282e-4], rel=5e-3)

@@ -223,6 +223,16 @@ def test_evaluate_scores_what_count_would_give(cli, mall, trained, tmp_path):
     assert cli(*command).out.splitlines()[1].split() == ["MAE", f"{scores['mae']:.3f}"]
 
 
+def test_evaluate_takes_the_counting_options_and_reads_the_model_once(cli, mall, monkeypatch):
+    reads, read = [], ModelFile.read
+    monkeypatch.setattr(ModelFile, "read", lambda path: reads.append(path) or read(path))
+    command = ["evaluate", mall.root, "--dataset", "mall", "--json", "--threads"]
+    small = json.loads(cli(*command, 1, "--precision", "f32", "--megapixels", 0.02).out)
+    assert len(reads) == 1
+    assert small["mae"] != json.loads(cli(*command, 1, "--megapixels", 0.05).out)["mae"]
+    assert cli(*command, 0).refused("threads must be", status=2)
+
+
 def test_ucsd_is_scored_inside_its_region_only(cli, tmp_path):
     clips = layouts.ucsd(tmp_path)
     scores = json.loads(cli("evaluate", tmp_path, "--dataset", "ucsd", "--json").out)
