@@ -7,9 +7,9 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
+from mopn.cli.counting import DEFAULT_OPTIONS, EngineFlags
 from mopn.cli.research import DataOptions
 from mopn.cli.terminal import progress_bar, say
-from mopn.engines.options import EngineOptions
 from mopn.errors import MopnError
 from mopn.files import check_outputs, check_suffix
 
@@ -33,7 +33,7 @@ def evaluate(
     data: DataOptions,
     as_json: Annotated[bool, Parameter(name="--json")] = False,
     plot: Path | None = None,
-    options: Annotated[EngineOptions | None, Parameter(name="*")] = None,
+    options: EngineFlags = DEFAULT_OPTIONS,
 ) -> None:
     """Score a model on a data set's test frames, counting them as `count` would.
 
@@ -49,7 +49,6 @@ def evaluate(
     from mopn.datasets.clips import frame_count, frames_seen
     from mopn.evaluation.metrics import Scores, compare
 
-    options = options or EngineOptions()
     dataset = data.load(folder)
     model = options.model_file()
     if not (total := frame_count(dataset.test)):
