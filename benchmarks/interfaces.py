@@ -13,7 +13,7 @@ from timing import MOPN, print_head, print_row, remade, repeated, timed
 
 from mopn.datasets.synthetic.plaza import Plaza, write_clip
 
-sys.path.append(str(Path(__file__).parents[1] / "tests"))
+sys.path.append(str(Path(__file__).parents[1] / "tests" / "support"))
 from services import Processes
 
 RATE, HOUR_RATE, FRAMES = 25, 7, 400

@@ -24,7 +24,7 @@ from PIL import Image
 from mopn.video.source import open_source
 from mopn.video.writer import VideoWriter
 
-sys.path.append(str(Path(__file__).parents[1] / "tests"))
+sys.path.append(str(Path(__file__).parents[1] / "tests" / "support"))
 from services import Processes, eventually, free_port
 
 RATE, FRAMES, BITS = 10, 400, 10

@@ -32,7 +32,7 @@ cluster.add_node(dashboard_agent_listen_port=0)
 pathlib.Path("address").write_text(cluster.address)
 signal.pause()
 """
-real_at_most = stream.at_most
+real_at_most = stream.limit_fps
 
 
 def rigged_frames(source, fps):
@@ -49,7 +49,7 @@ def rigged_frames(source, fps):
 
 class RiggedJob(job.Job):
     def engine(self, threads):
-        stream.at_most = rigged_frames  # this runs in the worker
+        stream.limit_fps = rigged_frames  # this runs in the worker
         return super().engine(threads)
 
 

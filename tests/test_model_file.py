@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from mopn import Counter, MopnError
-from mopn.files import replacing
+from mopn.files import atomic_write
 from mopn.model import file
 from mopn.model.file import DEFAULT_MODEL, ModelFile
 from mopn.model.presets import PAPER
@@ -156,7 +156,7 @@ def test_a_model_past_the_size_limit_is_refused(monkeypatch):
 
 def test_a_failed_write_leaves_the_old_file_and_no_other(tmp_path):
     def write_half(path):
-        with replacing(path) as partial:
+        with atomic_write(path) as partial:
             partial.write_text("ha")
             raise OSError("disk full")
 

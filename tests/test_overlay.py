@@ -9,7 +9,7 @@ import pytest
 from footage import decode, encode, save
 
 from mopn.drawing.heat import draw_heat
-from mopn.drawing.text import tag_ink, undrawable
+from mopn.drawing.text import render_tag, undrawable
 from mopn.video.frame import resize
 
 
@@ -67,14 +67,14 @@ def test_a_browser_plays_it_to_the_end(cli, clip, page, tmp_path):
 
 def ink_of(text):
     """The rendered text, without the blank columns at its sides."""
-    ink = tag_ink([text], 40)
+    ink = render_tag([text], 40)
     left, _, width, _ = cv2.boundingRect(ink)
     return ink[:, left : left + width]
 
 
 def position_in(name, word):
     """The x at which `word`, rendered alone, is found in the rendered `name`."""
-    scores = cv2.matchTemplate(tag_ink([name], 40), ink_of(word), cv2.TM_CCOEFF_NORMED)[0]
+    scores = cv2.matchTemplate(render_tag([name], 40), ink_of(word), cv2.TM_CCOEFF_NORMED)[0]
     assert scores.max() > 0.8, f"{word} is not drawn in {name} as it is alone"
     return scores.argmax()
 
@@ -103,16 +103,16 @@ def test_arabic_letters_are_joined_and_devanagari_ones_fused():
 @pytest.mark.filterwarnings("error")
 def test_a_character_that_no_font_has_is_reported_and_drawn_as_a_question_mark():
     assert undrawable("m² 站ந站ந") == "ந"
-    assert np.array_equal(tag_ink(["站ந"], 30), tag_ink(["站?"], 30))
+    assert np.array_equal(render_tag(["站ந"], 30), render_tag(["站?"], 30))
 
 
 def test_names_need_no_system_font_and_latin_ones_load_no_font_library(tmp_path):
     script = """
 import sys
-from mopn.drawing.text import tag_ink, undrawable
-assert tag_ink(["Café", "1.25/m²"], 20).any() and not undrawable("Café")
+from mopn.drawing.text import render_tag, undrawable
+assert render_tag(["Café", "1.25/m²"], 20).any() and not undrawable("Café")
 assert "matplotlib" not in sys.modules
-assert tag_ink(["站台"], 20).any() and not undrawable("Ωжرשपชბ站の승")
+assert render_tag(["站台"], 20).any() and not undrawable("Ωжرשपชბ站の승")
 """
     bare = {"MPL_IGNORE_SYSTEM_FONTS": "1", "MPLCONFIGDIR": str(tmp_path)}
     subprocess.run([sys.executable, "-c", script], env=os.environ | bare, check=True)

@@ -4,7 +4,7 @@ from PIL import Image
 from scenes import box, camera, scene
 
 import mopn
-from mopn.drawing.text import tag_ink, undrawable
+from mopn.drawing.text import render_tag, undrawable
 
 ZONE = {"name": "hall", "polygon": box(0, 200, 640, 480)}
 LINE = {"name": "gate", "points": [[100, 300], [500, 300]], "inside": [0, 400]}
@@ -131,7 +131,7 @@ def test_the_csv_has_the_scenes_columns_and_python_gives_the_same(cli, clip, cou
 
 @pytest.mark.parametrize("pair", ["ΣΩ", "жщ", "站台", "승강", "のホ", "رص", "שע", "पल", "ชล"])
 def test_every_script_has_its_own_glyphs(pair):
-    one, other, unknown = (tag_ink([char], 30) for char in (*pair, "?"))
+    one, other, unknown = (render_tag([char], 30) for char in (*pair, "?"))
     assert undrawable(pair) == ""
     assert not any(np.array_equal(one, each) for each in (other, unknown))
 

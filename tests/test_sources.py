@@ -13,7 +13,7 @@ from mopn import MopnError
 from mopn.video.decoding import Clock
 from mopn.video.frame import resize
 from mopn.video.prefetch import prefetch
-from mopn.video.source import at_most, open_source
+from mopn.video.source import limit_fps, open_source
 
 PICTURE = texture(0, blur=6)
 
@@ -50,7 +50,7 @@ def test_grey_is_the_pictures_luma_even_after_the_picture_is_replaced(tmp_path):
 )
 def test_fps_keeps_that_many_frames_a_second(tmp_path, rate, fps, kept):
     source = open_source(encode(tmp_path / "a.mkv", [PICTURE] * 2 * rate, rate=rate))
-    assert len(list(at_most(source, fps))) == kept
+    assert len(list(limit_fps(source, fps))) == kept
 
 
 def test_a_folder_is_read_in_natural_order_without_strays(tmp_path):

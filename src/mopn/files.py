@@ -13,7 +13,7 @@ MAX_TEXT_BYTES = 2**27  # 128 MiB: several million labels
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
+def atomic_write(path: Path) -> Iterator[Path]:
     """Write a file atomically: yield a temporary path, which becomes `path` once it is whole."""
     partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
     try:
@@ -30,7 +30,7 @@ def replacing(path: Path) -> Iterator[Path]:
 
 
 def remove_partials(folder: Path, pattern: str) -> None:
-    """Delete what killed processes left of `replacing` the files that match `pattern`."""
+    """Delete what killed processes left of `atomic_write` the files that match `pattern`."""
     for partial in folder.glob(f".{pattern}.*.partial"):
         partial.unlink()
 
@@ -109,5 +109,5 @@ def read_text(path: Path, limit: int = MAX_TEXT_BYTES) -> str:
 
 def write_text(path: Path, text: str) -> None:
     """Write UTF-8 atomically, with line ends as they are given."""
-    with replacing(path) as partial:
+    with atomic_write(path) as partial:
         partial.write_text(text, "utf-8", newline="")

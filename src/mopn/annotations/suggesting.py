@@ -83,7 +83,7 @@ def _candidates(source: Source, wanted: int) -> Iterator[Frame]:
                 yield frame
 
 
-def traits_of(frame: Frame, result: Result) -> list[Array]:
+def frame_descriptor(frame: Frame, result: Result) -> list[Array]:
     """Describe a frame by four vectors: its count, colour, layout and time."""
     grid, density = SETTINGS.grid, result.density
     colours = cv2.resize(frame.picture(THUMBNAIL_SIZE), grid, interpolation=cv2.INTER_AREA)
@@ -106,7 +106,7 @@ def _weighted(traits: list[list[Array]]) -> Array:
 def most_varied(traits: list[list[Array]], wanted: int) -> list[int]:
     """Pick `wanted` frames by farthest point sampling, starting from the fullest.
 
-    `traits` has the result of `traits_of` for each frame. Returns positions in it, in order.
+    `traits` has the result of `frame_descriptor` for each frame. Returns positions in it, in order.
     """
     points = _weighted(traits)
     taken = [int(points[:, 0].argmax())]
@@ -130,5 +130,5 @@ def suggest(source: Source, engine: Engine, wanted: int, spool: Path) -> list[Su
             picture = spool / video_frame_name(frame.index)
             picture.write_bytes(to_jpeg(frame.picture(frame.size), JPEG_QUALITY))
         candidates.append(Suggestion(frame.size, result.density, picture))
-        traits.append(traits_of(frame, result))
+        traits.append(frame_descriptor(frame, result))
     return [candidates[number] for number in most_varied(traits, wanted)]

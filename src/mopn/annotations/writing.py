@@ -9,8 +9,8 @@ from xml.etree.ElementTree import Element, ElementTree, SubElement, indent
 
 from mopn.annotations.formats.labels_csv import LabelsCsvWriter
 from mopn.annotations.suggesting import Suggestion
-from mopn.csv_text import as_text
-from mopn.files import replacing, write_text
+from mopn.csv_text import escape_cell
+from mopn.files import atomic_write, write_text
 
 
 def _write_cvat(suggestions: Sequence[Suggestion], path: Path) -> None:
@@ -30,7 +30,7 @@ def _write_cvat(suggestions: Sequence[Suggestion], path: Path) -> None:
                 points=f"{x:.1f},{y:.1f}",
             )
     indent(root)
-    with replacing(path) as partial:
+    with atomic_write(path) as partial:
         ElementTree(root).write(partial, "utf-8", xml_declaration=True)
 
 
@@ -57,6 +57,6 @@ def export_suggestions(suggestions: Sequence[Suggestion], folder: Path) -> None:
     with closing(LabelsCsvWriter(folder / "labels.csv")) as table:
         for each in suggestions:
             shutil.copyfile(each.picture, folder / "images" / each.picture.name)
-            table.add(as_text(each.picture.name), each.heads)
+            table.add(escape_cell(each.picture.name), each.heads)
     _write_cvat(suggestions, folder / "cvat.xml")
     _write_via(suggestions, folder / "via.json")

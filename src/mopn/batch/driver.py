@@ -17,7 +17,8 @@ from mopn.batch.summary import SUMMARY_NAME, SummaryRow, summarise_counts, write
 from mopn.batch.tree import Video
 from mopn.batch.workers import Submit
 from mopn.errors import MopnError
-from mopn.files import check_outputs, remove_partials, replacing
+from mopn.files import atomic_write, check_outputs, remove_partials
+from mopn.scene.measures import all_series
 
 POLL_SECONDS = 0.2  # between two checks for a request to stop
 MAX_NAME_BYTES = 220  # of the usual 255, with room for the name a file has while being written
@@ -72,8 +73,12 @@ class Batch:
         self._folder = folder
         self._ledger = ledger
         self._csv_names = csv_names([video.name for video in videos], ledger.earlier_names)
-        lines = job.geometry.file.line if job.geometry else ()
-        self._total_columns = [f"{line.name}_{way}" for line in lines for way in ("in", "out")]
+        scene = job.geometry.file if job.geometry else None
+        zones = [zone.name for zone in scene.zone] if scene else []
+        lines = [line.name for line in scene.line] if scene else []
+        self._total_columns = [
+            series.column for series in all_series(zones, lines) if series.measure.rollup == "sum"
+        ]
         self.rows = {
             video.name: ledger.finished(video)
             or SummaryRow(video.name, "pending", csv="", problem="", statistics={})
@@ -120,7 +125,7 @@ class Batch:
         if outcome.csv:
             statistics = summarise_counts(outcome.csv, self._total_columns)
             row = row._replace(csv=self._csv_names[video.name], statistics=statistics)
-            with replacing(self._folder / row.csv) as unfinished:
+            with atomic_write(self._folder / row.csv) as unfinished:
                 unfinished.write_bytes(outcome.csv)
             self._ledger.record(video, row)
         self.rows[video.name] = row

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from mopn.batch.job import Status
-from mopn.csv_text import as_text
+from mopn.csv_text import escape_cell
 from mopn.files import write_text
 
 SUMMARY_NAME = "summary.csv"
@@ -27,7 +27,7 @@ class SummaryRow(NamedTuple):
 def summarise_counts(counts: bytes, total_columns: Iterable[str]) -> dict[str, str]:
     """Reduces a counts CSV to `STATISTICS`, and the last known value of each running total."""
     rows = csv.DictReader(io.TextIOWrapper(io.BytesIO(counts), "utf-8", newline=""))
-    totals = dict.fromkeys(map(as_text, total_columns), "")
+    totals = dict.fromkeys(map(escape_cell, total_columns), "")
     frames = 0
     people = 0.0
     peak_row = {"count": "-inf"}
@@ -49,11 +49,13 @@ def summarise_counts(counts: bytes, total_columns: Iterable[str]) -> dict[str, s
 
 def write_summary(path: Path, rows: Iterable[SummaryRow], total_columns: Iterable[str]) -> None:
     text = io.StringIO()
-    columns = ["video", "status", "csv", *STATISTICS, *map(as_text, total_columns), "problem"]
+    columns = ["video", "status", "csv", *STATISTICS, *map(escape_cell, total_columns), "problem"]
     # Only a character of the line ending gets a name quoted, and names may hold either one.
     table = csv.DictWriter(text, columns, lineterminator="\r\n")
     table.writeheader()
     for row in rows:
         words = {"video": row.video, "status": row.status, "csv": row.csv, "problem": row.problem}
-        table.writerow({column: as_text(cell) for column, cell in words.items()} | row.statistics)
+        table.writerow(
+            {column: escape_cell(cell) for column, cell in words.items()} | row.statistics
+        )
     write_text(path, text.getvalue())

@@ -40,5 +40,5 @@ def scene_drawing(geometry: "SceneGeometry", *, guides: bool = False) -> "SceneD
 
     names = [*geometry.zones, *(line.name for line in geometry.file.line)]
     if missing := undrawable("".join(names)):
-        say(f"No font on this machine has {missing!r}: install one, such as Noto, to draw them.")
+        say(f"No font has {missing!r}: install one, and name it as font.family in a matplotlibrc.")
     return SceneDrawing(geometry, guides=guides)

@@ -15,7 +15,7 @@ from mopn.video.feeds import looped, paced
 from mopn.video.frame import Frame
 from mopn.video.images import UNTIMED_RATE
 from mopn.video.live import LiveSource
-from mopn.video.source import Source, at_most, open_any, open_live, open_source, rate_at_most
+from mopn.video.source import Source, limit_fps, limited_fps, open_any, open_live, open_source
 
 
 class FrameStream:
@@ -27,7 +27,7 @@ class FrameStream:
     def __init__(self, source: Source, fps: float | None = None):
         self.source = source
         self._fps = fps
-        self._frames = iter(at_most(source, fps))
+        self._frames = iter(limit_fps(source, fps))
 
     @classmethod
     def open(
@@ -48,7 +48,7 @@ class FrameStream:
         with closing(counted):
             for frame, result in counted:
                 # Asked each time, because a looped file's rate is known only once it plays.
-                yield frame, replace(result, rate=rate_at_most(self.source, self._fps))
+                yield frame, replace(result, rate=limited_fps(self.source, self._fps))
 
 
 def count_still(frame: Frame, engine: Engine) -> Result:

@@ -73,7 +73,7 @@ class Dataset:
     lead: int = 0  # frames that are counted before a clip's first labelled one, to warm up
 
 
-def digests(clips: Sequence[Clip]) -> list[str]:
+def label_hashes(clips: Sequence[Clip]) -> list[str]:
     """A hash of the labels of each frame that has people, which identifies it on any machine."""
     return [
         hashlib.blake2b(as_points(heads).tobytes(), digest_size=5).hexdigest()
@@ -86,7 +86,7 @@ def digests(clips: Sequence[Clip]) -> list[str]:
 def frames_seen(card: Card, clips: Sequence[Clip]) -> int:
     """How many of these frames the model trained on, or chose its weights by."""
     seen = set(card.seen)
-    return sum(name in seen for name in digests(clips))
+    return sum(name in seen for name in label_hashes(clips))
 
 
 def frame_count(clips: Sequence[Clip]) -> int:

@@ -15,7 +15,9 @@ from mopn.model.spec import REAL_TIME
 from mopn.video.frame import Frame
 from mopn.video.source import frames_at, open_source
 
-OWN = Credit(name="The trainer's own footage", makers="Not recorded", terms="Not recorded")
+OWN_FOOTAGE_CREDIT = Credit(
+    name="The trainer's own footage", makers="Not recorded", terms="Not recorded"
+)
 
 
 def labelled_clip(
@@ -85,4 +87,4 @@ def own_footage(
         train, test = labelled_clips(root / "train"), labelled_clips(root / "test")
     else:
         train = test = labelled_clips(root)
-    return Dataset(OWN, train, test, REAL_TIME, sigma=None)
+    return Dataset(OWN_FOOTAGE_CREDIT, train, test, REAL_TIME, sigma=None)

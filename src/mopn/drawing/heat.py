@@ -12,8 +12,10 @@ import numpy as np
 from mopn.arrays import DensityMap, Picture, Size, size_of
 from mopn.drawing.text import LATIN_FONT, WHITE
 
-SQUARES = 1200  # in a picture: each is 16 pixels wide at 640x480
-HOTTEST = 4  # people in a square; fixed, so that a colour means the same in every frame
+SQUARES_PER_PICTURE = 1200  # in a picture: each is 16 pixels wide at 640x480
+MAX_PEOPLE_PER_SQUARE = (
+    4  # people in a square; fixed, so that a colour means the same in every frame
+)
 FAINTEST_SHADE = 18  # of 255; heat up to this is transparent
 FULLEST_SHADE = 70  # of 255; heat from this on has the full opacity
 MAX_OPACITY = 0.7
@@ -27,7 +29,7 @@ _TRANSPARENCY = np.repeat(255 * (1 - _OPACITY), 3, axis=2).astype(np.uint8)
 
 def square_side(size: Size) -> int:
     """The side of a square, in pixels, for a picture of this size."""
-    return max(1, round(math.sqrt(size[0] * size[1] / SQUARES)))
+    return max(1, round(math.sqrt(size[0] * size[1] / SQUARES_PER_PICTURE)))
 
 
 def draw_heat(picture: Picture, density: DensityMap, square_pixels: float) -> Picture:
@@ -35,7 +37,7 @@ def draw_heat(picture: Picture, density: DensityMap, square_pixels: float) -> Pi
     size = size_of(picture)
     people_per_square = density * (density.size * square_pixels / (size[0] * size[1]))
     # A square root, so that one distant head and a packed stand both show.
-    shades = cv2.convertScaleAbs(np.sqrt(people_per_square / HOTTEST), alpha=255)
+    shades = cv2.convertScaleAbs(np.sqrt(people_per_square / MAX_PEOPLE_PER_SQUARE), alpha=255)
     heat = cv2.resize(cv2.applyColorMap(shades, _PREMULTIPLIED_COLOURS), size)
     transparency = cv2.resize(cv2.applyColorMap(shades, _TRANSPARENCY), size)
     background = cv2.multiply(picture, transparency, dst=transparency, scale=1 / 255)
@@ -66,5 +68,10 @@ def draw_banner(picture: Picture, count: float, square: int) -> None:
     bar = banner[top : top + square, left : left + 5 * square]
     if bar.size:
         bar[:] = legend(size_of(bar))
-    left = _write(banner, f" {HOTTEST}+ people per ", (left + 5 * square, baseline), 0.8 * square)
+    left = _write(
+        banner,
+        f" {MAX_PEOPLE_PER_SQUARE}+ people per ",
+        (left + 5 * square, baseline),
+        0.8 * square,
+    )
     cv2.rectangle(banner, (left, top), (left + square - 1, top + square - 1), WHITE)

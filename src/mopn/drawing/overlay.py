@@ -23,7 +23,9 @@ def even_size(size: Size, sizing: Sizing = OVERLAY_SIZING) -> Size:
     return width, height
 
 
-def overlaid(frame: Frame, reading: Reading, size: Size, scene: "SceneDrawing | None") -> Picture:
+def draw_overlay(
+    frame: Frame, reading: Reading, size: Size, scene: "SceneDrawing | None"
+) -> Picture:
     """The frame at `size` with its reading drawn on it, letterboxed if its shape differs."""
     square = square_side(size)
     scale = min(np.divide(size, frame.size))

@@ -6,10 +6,10 @@ import cv2
 from PIL import Image
 
 from mopn.arrays import Picture, size_of
-from mopn.drawing.overlay import even_size, overlaid
+from mopn.drawing.overlay import draw_overlay, even_size
 from mopn.drawing.shapes import SceneDrawing
 from mopn.drawing.text import LATIN_FONT, WHITE
-from mopn.files import replacing
+from mopn.files import atomic_write
 from mopn.scene.readings import Reading
 from mopn.video.frame import Frame
 from mopn.video.sizing import Sizing
@@ -47,6 +47,6 @@ def write_preview(
 ) -> None:
     """Save the overlaid frame as an image. `extent` is its size in the scene's coordinates."""
     size = even_size(frame.size, PREVIEW_SIZING)
-    page = _with_rulers(overlaid(frame, reading, size, scene), extent)
-    with replacing(path) as partial:
+    page = _with_rulers(draw_overlay(frame, reading, size, scene), extent)
+    with atomic_write(path) as partial:
         Image.fromarray(page).save(partial, Image.registered_extensions()[path.suffix.lower()])

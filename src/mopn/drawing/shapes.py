@@ -9,7 +9,7 @@ import shapely
 
 from mopn.arrays import Picture, Points, size_of
 from mopn.drawing.heat import square_side
-from mopn.drawing.text import WHITE, Colour, draw_tag, tag_ink
+from mopn.drawing.text import WHITE, Colour, draw_tag, render_tag
 from mopn.scene.floor import Floor, in_front, project
 from mopn.scene.geometry import SceneGeometry
 from mopn.scene.readings import Reading
@@ -95,7 +95,7 @@ class _Canvas:
 
     def tag(self, words: list[str], middle: Points, colour: Colour) -> None:
         """Write words near a point: inside the picture, and clear of the tags before them."""
-        ink = tag_ink(words, max(SHAPES.min_text_px, round(SHAPES.text_squares * self.square)))
+        ink = render_tag(words, max(SHAPES.min_text_px, round(SHAPES.text_squares * self.square)))
         extent = np.array(size_of(ink))
         footer = (0, SHAPES.footer_squares * self.square)
         room = np.maximum(np.array(size_of(self.picture)) - extent - footer, 0)

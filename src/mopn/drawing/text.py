@@ -105,7 +105,7 @@ def _render(text: str, font_size: int) -> GreyPicture:
     return render(text, font_size)
 
 
-def tag_ink(words: list[str], font_size: int) -> GreyPicture:
+def render_tag(words: list[str], font_size: int) -> GreyPicture:
     """Render words side by side, white on black, with `font_size` in pixels.
 
     Each word is cached by itself, so that a changing number does not render its name again.
@@ -117,7 +117,7 @@ def tag_ink(words: list[str], font_size: int) -> GreyPicture:
 
 
 def draw_tag(picture: Picture, ink: GreyPicture, corner: tuple[int, int], colour: Colour) -> None:
-    """Draw the result of `tag_ink` on a plate of darkened `colour`, from its top left `corner`."""
+    """Draw a rendered tag on a plate of darkened `colour`, from its top left `corner`."""
     left, top = corner
     plate = picture[top : top + ink.shape[0], left : left + ink.shape[1]]
     if plate.size:

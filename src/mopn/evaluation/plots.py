@@ -8,14 +8,14 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from mopn.evaluation.metrics import Comparison
-from mopn.files import replacing
+from mopn.files import atomic_write
 
 CURVE_POINTS = 60  # a loss curve is averaged down to this many
 DOTS_PER_INCH = 110
 
 
 def _save(figure: Figure, path: Path) -> None:
-    with replacing(path) as partial:
+    with atomic_write(path) as partial:
         figure.savefig(partial, format=path.suffix[1:], dpi=DOTS_PER_INCH)
 
 

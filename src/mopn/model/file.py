@@ -14,7 +14,7 @@ from safetensors import SafetensorError
 
 from mopn.arrays import Array
 from mopn.errors import MopnError, UsageError
-from mopn.files import replacing
+from mopn.files import atomic_write
 from mopn.model.card import Card
 from mopn.model.spec import ModelSpec
 from mopn.model.strict import StrictModel
@@ -107,7 +107,7 @@ class ModelFile:
             **{f"{name}.onnx": graph for name, graph in self.graphs._asdict().items() if graph},
             WEIGHTS_MEMBER: safetensors.numpy.save(self.weights),
         }
-        with replacing(path) as partial, zipfile.ZipFile(partial, "w") as archive:
+        with atomic_write(path) as partial, zipfile.ZipFile(partial, "w") as archive:
             for name, content in members.items():
                 # Weights hardly shrink, and unpacking them would slow every start.
                 packing = zipfile.ZIP_STORED if name == WEIGHTS_MEMBER else zipfile.ZIP_DEFLATED

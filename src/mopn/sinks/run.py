@@ -84,9 +84,8 @@ class Run:
     def _open(self, frame: Frame, reading: Reading) -> None:
         """Opens a sink for each output file, given the first frame and its reading."""
         files = self._files
-        geometry = self._reader.geometry
         keep_open = self._open_sinks.enter_context
-        table = CountsCsv(files.counts, has_floor=bool(geometry and geometry.floor))
+        table = CountsCsv(files.counts)
         self._writers.append(keep_open(closing(table)).write)
         if files.heads:
             self._writers.append(keep_open(closing(HeadsCsv(files.heads))).write)

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from mopn.annotations.formats.labels_csv import LabelsCsvWriter
-from mopn.csv_text import as_csv, as_text
+from mopn.csv_text import as_csv, escape_cell
 from mopn.files import GrowingFile
 from mopn.scene.measures import COUNT, ZONE_COUNT
 from mopn.scene.readings import Reading
@@ -28,14 +28,14 @@ def _cells(reading: Reading) -> dict[str, str]:
         decimals = MANY_ZONES_DECIMALS if is_one_of_many else measure.decimals
         cells[measurement.series.column] = _number(measurement.value, decimals)
         if measure is COUNT and result.file:
-            cells["file"] = as_text(result.file)
+            cells["file"] = escape_cell(result.file)
     return cells
 
 
 class CountsCsv:
     """Writes a row for each frame, and a column for each measurement of the first."""
 
-    def __init__(self, path: Path | None, *, has_floor: bool = False):
+    def __init__(self, path: Path | None):
         """Without a path, it writes to standard output."""
         self._file = GrowingFile(path)
         self._has_header = False
@@ -43,7 +43,7 @@ class CountsCsv:
     def write(self, _frame: Frame, reading: Reading) -> None:
         cells = _cells(reading)
         if not self._has_header:
-            self._file.add(as_csv([map(as_text, cells)]))
+            self._file.add(as_csv([map(escape_cell, cells)]))
             self._has_header = True
         self._file.add(as_csv([cells.values()]))
 

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from mopn.arrays import Size
-from mopn.drawing.overlay import even_size, overlaid
+from mopn.drawing.overlay import draw_overlay, even_size
 from mopn.scene.readings import Reading
 from mopn.video.frame import Frame
 from mopn.video.images import UNTIMED_RATE
@@ -26,7 +26,7 @@ class OverlayVideo:
 
     def write(self, frame: Frame, reading: Reading) -> None:
         time = frame.index / UNTIMED_RATE if frame.time is None else frame.time
-        self._writer.write(overlaid(frame, reading, self._size, self._scene), time)
+        self._writer.write(draw_overlay(frame, reading, self._size, self._scene), time)
 
     def close(self) -> None:
         self._writer.close()

@@ -13,8 +13,8 @@ import torch
 from mopn.annotations.policy import LabelPolicy
 from mopn.arrays import Size
 from mopn.counting.pipeline import count_frames
-from mopn.datasets.clips import Clip, Dataset, digests
-from mopn.datasets.own_footage import OWN, labelled_clip
+from mopn.datasets.clips import Clip, Dataset, label_hashes
+from mopn.datasets.own_footage import OWN_FOOTAGE_CREDIT, labelled_clip
 from mopn.engines.base import Engine
 from mopn.engines.options import EngineOptions
 from mopn.engines.torch import TorchEngine
@@ -146,11 +146,13 @@ def adapt(
     with TemporaryDirectory(prefix="mopn-") as folder:
         whole, clips = _spool(source, labels, meaning, Path(folder))
         train, kept = _split(clips)
-        dataset = Dataset(OWN, train, kept, _usual_sizing(base, train), sigma=None, lead=LEAD)
+        dataset = Dataset(
+            OWN_FOOTAGE_CREDIT, train, kept, _usual_sizing(base, train), sigma=None, lead=LEAD
+        )
         pool = Spliced(Footage(train, zoom=(0.75, 1.33), sizing=dataset.sizing, stretch=1.1))
         # Training is checked against its own frames, so that nothing is chosen by the judging ones.
         material = TrainingData(
-            dataset, [OWN], train, train[:2], [(1, pool)], 0.8, limits=[ONE_CAMERA]
+            dataset, [OWN_FOOTAGE_CREDIT], train, train[:2], [(1, pool)], 0.8, limits=[ONE_CAMERA]
         )
         plan = TrainConfig(recipe, material, recipe.sigma, minutes)
         state, network = Checkpoint(describe(plan, start, "dis")), start.network(plan)
@@ -176,6 +178,6 @@ def adapt(
     changes: dict[str, object] = {
         "validation": {},
         "figures": (Figure(footage=footage, result=str(verdict)),) if verdict else (),
-        "seen": tuple(sorted({*start.model.card.seen, *digests([whole.only(learned)])})),
+        "seen": tuple(sorted({*start.model.card.seen, *label_hashes([whole.only(learned)])})),
     }
     return Adapted(len(train), verdict, replace(model, card=card.model_copy(update=changes)))

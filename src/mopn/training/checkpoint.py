@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from mopn.errors import MopnError
-from mopn.files import replacing
+from mopn.files import atomic_write
 
 
 @dataclass
@@ -34,7 +34,7 @@ class Checkpoint:
         self.optimizer, self.carried, self.best_weights = {}, [], {}
 
     def save(self, path: Path) -> None:
-        with replacing(path) as partial:
+        with atomic_write(path) as partial:
             torch.save(vars(self), partial)
 
     @classmethod

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from mopn.datasets.clips import digests
+from mopn.datasets.clips import label_hashes
 from mopn.model.card import Card
 from mopn.training.checkpoint import Checkpoint
 from mopn.training.config import TrainConfig
@@ -14,7 +14,7 @@ def describe(plan: TrainConfig, start: InitialWeights, flow: str) -> dict[str, A
     material = plan.material
     return {
         "preset": plan.preset.name,
-        "data": digests([*material.train, *material.validation]),
+        "data": label_hashes([*material.train, *material.validation]),
         "scale": material.dataset.sizing.model_dump(),
         "targets": plan.sigma,
         "budget": [plan.minutes, plan.epochs, *(stage.steps for stage in plan.preset.stages)],

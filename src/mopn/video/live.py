@@ -11,7 +11,7 @@ from mopn.video.decoding import ASSUMED_RATE
 from mopn.video.feeds import Stream
 from mopn.video.frame import Frame
 
-SILENCE = 7.0  # seconds without a picture that make an outage, whatever the reason
+OUTAGE_SECONDS = 7.0  # seconds without a picture that make an outage, whatever the reason
 POLL_SECONDS = 0.1  # how often a waiting thread looks whether it should stop
 
 
@@ -77,7 +77,7 @@ class LiveSource:
                     yield frame
                     last_picture_at = time.monotonic()
                     continue
-                if time.monotonic() - last_picture_at > SILENCE:
+                if time.monotonic() - last_picture_at > OUTAGE_SECONDS:
                     failure = failure or "it sends no picture"
                 if failure and not self.unattended and (finished or not self._frames):
                     raise MopnError(f"cannot read the camera: {failure}")

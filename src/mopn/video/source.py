@@ -89,7 +89,7 @@ def open_any(name: str | os.PathLike[str], folder_fps: float | None = None) -> S
     return live
 
 
-def at_most(source: Source, fps: float | None) -> Iterable[Frame]:
+def limit_fps(source: Source, fps: float | None) -> Iterable[Frame]:
     """The first frame of each 1/`fps` seconds of the source; every frame if `fps` is None."""
     check_rate(fps)
     if fps is None or source.length == 1:
@@ -99,8 +99,8 @@ def at_most(source: Source, fps: float | None) -> Iterable[Frame]:
     return _first_of_each_slot(source, fps)
 
 
-def rate_at_most(source: Source, fps: float | None) -> float | None:
-    """The rate of the frames that `at_most` gives."""
+def limited_fps(source: Source, fps: float | None) -> float | None:
+    """The rate of the frames that `limit_fps` gives."""
     return source.rate and min(source.rate, fps or source.rate)
 
 

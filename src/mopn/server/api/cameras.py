@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, HTTPException, Query, Response
 from pydantic import BaseModel
 
-from mopn.drawing.overlay import even_size, overlaid
+from mopn.drawing.overlay import draw_overlay, even_size
 from mopn.server.api.common import TheCamera, TheService
 from mopn.server.cameras.state import CameraState, state_of
 from mopn.video.images import to_jpeg
@@ -46,7 +46,9 @@ def picture(
     aspect = min(frame.size[1] / frame.size[0], 1)  # an upright one gets a square's area
     size = even_size(frame.size, Sizing.of(width**2 * aspect))
     drawn = (
-        overlaid(frame, latest.reading, size, latest.drawing) if overlay else frame.picture(size)
+        draw_overlay(frame, latest.reading, size, latest.drawing)
+        if overlay
+        else frame.picture(size)
     )
     return Response(to_jpeg(drawn, JPEG_QUALITY), media_type="image/jpeg")
 

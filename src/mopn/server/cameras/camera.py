@@ -21,7 +21,7 @@ from mopn.server.site import CameraEntry, slug
 from mopn.server.storage.history import History
 from mopn.server.storage.scene_store import SceneStore
 from mopn.video.frame import Frame
-from mopn.video.live import SILENCE
+from mopn.video.live import OUTAGE_SECONDS
 
 Status = Literal["starting", "live", "offline"]
 RATE_WINDOW_FRAMES = 20  # over which the rate is measured
@@ -72,7 +72,7 @@ class Camera:
     def latest(self) -> Latest | None:
         """The last counted frame, or None unless it is live: an old count is never current."""
         latest = self._latest
-        if latest and time.monotonic() - self._count_times[-1] < SILENCE + 1 / self._fps:
+        if latest and time.monotonic() - self._count_times[-1] < OUTAGE_SECONDS + 1 / self._fps:
             return latest
         return None
 
@@ -111,7 +111,7 @@ class Camera:
             except Exception as error:  # the next frame may succeed
                 log.exception("%s could not be counted", self.name)
                 self._set_outage(f"counting failed ({type(error).__name__})")
-                self._source.stop.wait(SILENCE)
+                self._source.stop.wait(OUTAGE_SECONDS)
         self._scene.end_alerts()
 
     def _count_until_model_changes(self, stream: FrameStream) -> None:

@@ -10,12 +10,12 @@ from threading import Lock
 
 from mopn.annotations.formats.labels_csv import LabelsCsvWriter
 from mopn.annotations.reading import read_annotations
-from mopn.annotations.suggesting import most_varied, traits_of
+from mopn.annotations.suggesting import frame_descriptor, most_varied
 from mopn.arrays import Array, Points, Size, as_points, size_of
 from mopn.counting.result import Result
 from mopn.drawing.overlay import even_size
 from mopn.errors import MopnError, NotFoundError
-from mopn.files import replacing
+from mopn.files import atomic_write
 from mopn.video.frame import Frame
 from mopn.video.images import read_image, to_jpeg
 from mopn.video.sizing import Sizing
@@ -89,7 +89,7 @@ class Labelling:
         self._last_sampled = time.monotonic()
         size = even_size(frame.size, PICTURE_SIZING)
         jpeg = to_jpeg(frame.picture(size), JPEG_QUALITY)
-        candidate = Candidate(jpeg, size, result, traits_of(frame, result))
+        candidate = Candidate(jpeg, size, result, frame_descriptor(frame, result))
         candidates = self._candidates | {f"{round(1000 * time.time())}.jpg": candidate}
         if len(candidates) > SAMPLING.max_candidates:
             candidates = _most_varied(candidates)
@@ -132,7 +132,7 @@ class Labelling:
             if not ((heads >= 0) & (heads <= size)).all():
                 raise MopnError(f"A head is outside the {size[0]}x{size[1]} picture.")
             self.folder.mkdir(parents=True, exist_ok=True)
-            with replacing(self.folder / name) as partial:
+            with atomic_write(self.folder / name) as partial:
                 partial.write_bytes(jpeg)
             self._write_labels(self.saved() | {name: heads})
 
@@ -145,6 +145,6 @@ class Labelling:
                 (self.folder / name).unlink(missing_ok=True)
 
     def _write_labels(self, saved: dict[str, Points]) -> None:
-        with replacing(self.file) as partial, closing(LabelsCsvWriter(partial)) as table:
+        with atomic_write(self.file) as partial, closing(LabelsCsvWriter(partial)) as table:
             for name, heads in sorted(saved.items()):
                 table.add(name, heads)

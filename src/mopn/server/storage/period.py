@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from mopn.arrays import Array
-from mopn.csv_text import as_csv, as_text
+from mopn.csv_text import as_csv, escape_cell
 from mopn.scene.measures import (
     COUNT,
     LINE_IN,
@@ -92,7 +92,7 @@ class Period:
         times = [
             datetime.fromtimestamp(time, time_zone).isoformat() for time in self.times.tolist()
         ]
-        return as_csv([["time", *map(as_text, headings)], *zip(times, *values, strict=True)])
+        return as_csv([["time", *map(escape_cell, headings)], *zip(times, *values, strict=True)])
 
     def report(self, time_zone: timezone) -> str | None:
         """Return the report's HTML, or None if nothing was counted."""

@@ -9,8 +9,8 @@ import cv2
 import numpy as np
 
 from mopn.arrays import DensityMap, Picture, size_of
-from mopn.drawing.heat import HOTTEST, SQUARES, draw_heat, legend
-from mopn.drawing.overlay import even_size, overlaid
+from mopn.drawing.heat import MAX_PEOPLE_PER_SQUARE, SQUARES_PER_PICTURE, draw_heat, legend
+from mopn.drawing.overlay import draw_overlay, even_size
 from mopn.files import write_text
 from mopn.scene.readings import Event, Reading
 from mopn.sinks.report.page import (
@@ -133,14 +133,16 @@ class Report:
         """Draw the mean density. Passers-by leave a faint one, so it has a scale of its own."""
         size = even_size(self._first_frame.size, PICTURE_SIZING)
         mean = (self._density_sum / self._data.frames).astype(np.float32)
-        densest = float(cv2.blur(mean, (3, 3)).max()) * mean.size / SQUARES
+        densest = float(cv2.blur(mean, (3, 3)).max()) * mean.size / SQUARES_PER_PICTURE
         hottest = max(REPORT.min_hottest, densest)
         grey = cv2.cvtColor(self._first_frame.picture(size), cv2.COLOR_RGB2GRAY)
-        stretched = mean * (HOTTEST / hottest)
-        picture = draw_heat(np.dstack([grey] * 3), stretched, size[0] * size[1] / SQUARES)
+        stretched = mean * (MAX_PEOPLE_PER_SQUARE / hottest)
+        picture = draw_heat(
+            np.dstack([grey] * 3), stretched, size[0] * size[1] / SQUARES_PER_PICTURE
+        )
         return HeatPicture(_data_url(picture), _data_url(legend(LEGEND_SIZE)), hottest)
 
     def _picture_of(self, name: str, peak: _Peak) -> PeakPicture:
         size = even_size(peak.frame.size, PICTURE_SIZING)
-        picture = overlaid(peak.frame, peak.reading, size, self._scene)
+        picture = draw_overlay(peak.frame, peak.reading, size, self._scene)
         return PeakPicture(name, peak.people, peak.frame, _data_url(picture))
