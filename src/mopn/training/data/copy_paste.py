@@ -57,7 +57,7 @@ def _blended_in(thing: Cutout, rng: Rng, ground: Picture) -> Cutout:
     return Cutout(picture[:seen], opacity[:seen], thing.head)
 
 
-def _paste(view: View, person: Cutout, corner: Points) -> View:
+def _paste(view: View, person: Cutout, corner: Points, height_px: float) -> View:
     """Draws on the view's own picture. Heads that it hides lose their labels."""
     side, (left, top) = len(view.picture), corner
     height, width = person.opacity.shape
@@ -71,8 +71,15 @@ def _paste(view: View, person: Cutout, corner: Points) -> View:
         )
     if view.heads is None:
         return view
-    x, y = view.heads.astype(int).T
-    return placed(view.picture, np.vstack([view.heads[cover[y, x] < 0.7], person.head + corner]))
+    heads, heights_px = view.labels()
+    x, y = heads.astype(int).T
+    is_seen = cover[y, x] < 0.7
+    return placed(
+        view.picture,
+        np.vstack([heads[is_seen], person.head + corner]),
+        np.append(heights_px[is_seen], [height_px] * len(person.head)),
+        view.ignored,
+    )
 
 
 @dataclass(frozen=True)
@@ -105,7 +112,7 @@ class CopyPaste:
             x, y = np.clip(head, 0, side - 16).astype(int)
             thing = _blended_in(thing, rng, shot[0].picture[y : y + 32, x : x + 16])
             shot = [
-                _paste(view, thing, corner)
+                _paste(view, thing, corner, stature)
                 for view, corner in zip(shot, corners.round().astype(int), strict=True)
             ]
         return shot

@@ -58,7 +58,7 @@ def empty_houses(folder: Path) -> tuple[list[Clip], list[Clip]]:
     return [clip for clip in photographs if clip not in facades], facades
 
 
-def _torsos_to_heads(torsos: Points) -> Points:
+def torsos_to_heads(torsos: Points) -> Points:
     """UCSD marks torsos, and its people grow from about 14 to 30 pixels down the picture."""
     return torsos - np.outer(3 + 0.055 * torsos[:, 1], [0, 1])
 
@@ -87,7 +87,7 @@ def general_training_data(root: Path) -> TrainingData:
         *clothing_co_parsing(root / "clothing-co-parsing"),
     ]
     footage, pasted = partial(Footage, stretch=STRETCH), partial(CopyPaste, people=people)
-    walkers = footage(walkway.train, (1.6, 3.6), to_heads=_torsos_to_heads)
+    walkers = footage(walkway.train, (1.6, 3.6), to_heads=torsos_to_heads)
     pools: list[tuple[float, Pool]] = [
         (0.33, pasted(footage(street, (0.4, 1.25)), chance=0.2, most=6)),
         (0.11, pasted(footage(throng, (0.55, 1.6)), chance=0.1, most=6)),

@@ -38,7 +38,7 @@ def _is_whole(outline: Map) -> bool:
     return clear and 1.8 < height / width < 5
 
 
-def _opacity(outline: Map) -> Map:
+def opacity(outline: Map) -> Map:
     """Drawn a little inside the outline, so that no rim of the old background comes along."""
     return cv2.convertScaleAbs(
         cv2.GaussianBlur(outline.astype(np.float32), (0, 0), 0.9).clip(0.3) - 0.3, alpha=255 / 0.7
@@ -57,7 +57,7 @@ def penn_fudan(root: Path) -> tuple[list[Clip], list[Cutout]]:
         for outline in filter(_is_whole, outlines):
             touched = numbers[cv2.dilate(outline, np.ones((3, 3))) > outline]
             if np.count_nonzero(touched) < 0.05 * len(touched):
-                people.append(trimmed(picture, _opacity(outline), _head(outline)))
+                people.append(trimmed(picture, opacity(outline), _head(outline)))
     return stills, people
 
 
@@ -69,4 +69,4 @@ def clothing_co_parsing(root: Path) -> Iterator[Cutout]:
         outline = cv2.morphologyEx(garments, cv2.MORPH_CLOSE, np.ones((5, 5)))
         if _is_whole(outline := resize(outline, (width, height))):
             picture = resize(read_image(root / "photos" / f"{labels.stem}.jpg"), (width, height))
-            yield trimmed(picture, _opacity(outline), _head(outline))
+            yield trimmed(picture, opacity(outline), _head(outline))

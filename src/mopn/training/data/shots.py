@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from mopn.arrays import Picture, Points, pixel_places, size_of, within
+from mopn.arrays import Array, Mask, Picture, Points, pixel_places, size_of
 from mopn.video.frame import resize
 
 Rng = np.random.Generator
@@ -19,6 +19,14 @@ FIELD_CELL = 56  # pixels over which a random field changes direction: about a w
 class View:
     picture: Picture
     heads: Points | None  # None where the frame is not labelled
+    heights_px: Array | None = None  # of each head's owner; NaN or None where not known
+    ignored: Mask | None = None  # uint8, of the picture's size: where the labels are incomplete
+
+    def labels(self) -> tuple[Points, Array]:
+        """The heads of a labelled view, and a height or NaN for each."""
+        assert self.heads is not None
+        unknown = np.full(len(self.heads), np.nan)
+        return self.heads, unknown if self.heights_px is None else self.heights_px
 
 
 Shot = list[View]
@@ -28,9 +36,12 @@ def log_uniform(rng: Rng, low: float, high: float) -> float:
     return math.exp(rng.uniform(math.log(low), math.log(high)))
 
 
-def placed(picture: Picture, heads: Points | None) -> View:
-    """Keeps only the heads that are in the picture."""
-    return View(picture, None if heads is None else within(heads, size_of(picture)))
+def placed(
+    picture: Picture, heads: Points, heights_px: Array | None = None, ignored: Mask | None = None
+) -> View:
+    """Makes a view with only those of the heads that are in the picture."""
+    is_in = ((heads >= 0) & (heads < size_of(picture))).all(axis=1)
+    return View(picture, heads[is_in], None if heights_px is None else heights_px[is_in], ignored)
 
 
 def cut(shot: Shot, rng: Rng, side: int, scale: Points) -> Shot:
