@@ -4,10 +4,13 @@ BIN := .venv/bin
 export MOPN_VIDEO := $(value VIDEO)
 unexport VIDEO
 
-.PHONY: demo test lint benchmark
+.PHONY: demo quick test lint benchmark
 
 demo: .venv/base
 	@$(BIN)/mopn demo $${MOPN_VIDEO:+-- "$$MOPN_VIDEO"}
+
+quick: .venv/dev
+	$(BIN)/pytest tests/unit
 
 test: .venv/dev
 	$(BIN)/pytest

@@ -1,3 +1,5 @@
+"""Fixtures for every tier. What only some tiers need is imported by the fixture that needs it."""
+
 import csv
 import os
 import shutil
@@ -5,15 +7,17 @@ from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
+import markers
 import pytest
+from fake_engine import FakeEngine
 from footage import encode
 from hypothesis import settings
-from playwright.sync_api import sync_playwright
-from services import Processes
+from paths import SHIPPED_MODEL
 
 import mopn
 from mopn.cli.main import run
 from mopn.datasets.synthetic.plaza import DEMO_SEED, Plaza, write_clip
+from mopn.engines.options import EngineOptions
 from mopn.video.frame import resize
 
 settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None)
@@ -48,7 +52,40 @@ def cli(capsys):
 
 @pytest.fixture(scope="session")
 def counter():
+    """The shipped model, for tests of its accuracy."""
+    return mopn.Counter(SHIPPED_MODEL)
+
+
+@pytest.fixture
+def fake_engines(monkeypatch):
+    """Makes every engine of this process a `FakeEngine`. Lists them as they are built."""
+    built = []
+
+    def engine(options, model=None):
+        built.append(FakeEngine.for_options(options))
+        return built[-1]
+
+    monkeypatch.setattr(EngineOptions, "engine", engine)
+    return built
+
+
+@pytest.fixture
+def fake_counter(fake_engines):
     return mopn.Counter()
+
+
+@pytest.fixture(scope="session")
+def marked_clip(tmp_path_factory):
+    """Twenty frames at ten a second, of five people for the fake engine.
+
+    Three stand in the left half. Two start in the right half, and walk left at 8 pixels a frame:
+    one reaches the middle at frame 10, and the other never does.
+    """
+    standing = [(80, 100), (160, 300), (240, 100)]
+    pictures = [
+        markers.picture([*standing, (400 - 8 * n, 220), (600 - 8 * n, 340)]) for n in range(20)
+    ]
+    return markers.film(tmp_path_factory.mktemp("marked") / "marked.mp4", pictures)
 
 
 @pytest.fixture(scope="session")
@@ -66,6 +103,8 @@ def clip(plaza, tmp_path_factory):
 
 @pytest.fixture
 def page():
+    from playwright.sync_api import sync_playwright
+
     if not (chromium := shutil.which("chromium")):
         pytest.skip("needs a browser: apt-get install chromium")
     with sync_playwright() as playwright:
@@ -81,6 +120,8 @@ def real_data():
 
 @pytest.fixture
 def processes(tmp_path):
+    from services import Processes
+
     with closing(Processes(tmp_path)) as started:
         yield started
 

@@ -1,12 +1,12 @@
 """What `mopn batch` writes, skips and refuses."""
 
-import csv
 import os
 import shutil
 from dataclasses import replace
 from functools import partial
 
 import pytest
+from batches import SMALL, statuses, summary, video
 from footage import encode, texture
 from scenes import box, scene
 
@@ -17,22 +17,6 @@ from mopn.batch.summary import summarise_counts
 from mopn.counting import stream
 from mopn.engines.options import EngineOptions
 from mopn.model.file import ModelFile
-
-SMALL = ("--megapixels", 0.02)
-
-
-def video(path, seed=0, frames=4):
-    path.parent.mkdir(parents=True, exist_ok=True)
-    return encode(path, [texture(seed, (160, 120))] * frames)
-
-
-def summary(folder):
-    with (folder / "summary.csv").open(newline="", encoding="utf-8") as file:
-        return {row["video"]: row for row in csv.DictReader(file)}
-
-
-def statuses(folder):
-    return {name: row["status"] for name, row in summary(folder).items()}
 
 
 @pytest.fixture

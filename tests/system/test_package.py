@@ -6,14 +6,13 @@ import re
 import subprocess
 import sys
 import zipfile
-from pathlib import Path
 
 import pytest
 from footage import encode
+from paths import ROOT
 
 import mopn
 
-ROOT = Path(__file__).parents[1]
 # Python runs this at its start. The dependencies are those installed here, less the extras'.
 SITECUSTOMIZE = """
 import atexit, sys

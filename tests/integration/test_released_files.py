@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from footage import encode, texture
+from paths import RELEASED
 from scenes import box, camera, result_with
 
 import mopn
@@ -22,7 +23,6 @@ from mopn.server.storage.history import History
 from mopn.server.storage.period import Period
 from mopn.video.frame import Frame
 
-RELEASED = Path(__file__).parent / "released"
 NEW_YEAR = 1_767_225_600  # 2026, in Unix time
 
 

@@ -11,17 +11,14 @@ from tempfile import TemporaryDirectory
 
 import psutil
 import pytest
+from batches import SMALL, statuses, summary, video
+from rigged_batch import PATIENCE
 from scenes import box, scene
 from services import eventually, free_port
-from test_batch import SMALL, statuses, summary, video
 
-from mopn.batch import job
-from mopn.cli.main import main
-from mopn.counting import stream
 from mopn.model.file import DEFAULT_MODEL
 
-PATIENCE = 300  # seconds; it only ends a hang
-TESTS = {"PYTHONPATH": os.pathsep.join([str(Path(__file__).parent), *sys.path])}
+SAME_IMPORTS = {"PYTHONPATH": os.pathsep.join(sys.path)}
 TWO_NODES = """
 import pathlib, signal
 from ray.cluster_utils import Cluster
@@ -32,38 +29,14 @@ cluster.add_node(dashboard_agent_listen_port=0)
 pathlib.Path("address").write_text(cluster.address)
 signal.pause()
 """
-real_at_most = stream.limit_fps
-
-
-def rigged_frames(source, fps):
-    """Midway, `crash*` kills its worker, and `held*` waits for the test to release it."""
-    path = source.path
-    for frame in real_at_most(source, fps):
-        if frame.index == 5 and path.name.startswith("crash"):
-            os.kill(os.getpid(), signal.SIGKILL)
-        if frame.index == 5 and path.name.startswith("held"):
-            path.with_name(f".holding-{os.getpid()}").touch()
-            eventually(path.with_name(".released").exists, PATIENCE)
-        yield frame
-
-
-class RiggedJob(job.Job):
-    def engine(self, threads):
-        stream.limit_fps = rigged_frames  # this runs in the worker
-        return super().engine(threads)
-
-
-def rigged_main():
-    job.Job = RiggedJob
-    main()
 
 
 @pytest.fixture
 def start(processes, tmp_path):
     def batch(*options, env=None):
-        code = f"import {__name__}; {__name__}.rigged_main()"
+        code = "import rigged_batch; rigged_batch.rigged_main()"
         arguments = ("batch", "in", "-o", "out", *SMALL, *options)
-        environment = TESTS | {"TMPDIR": str(tmp_path / "scratch")} | (env or {})
+        environment = SAME_IMPORTS | {"TMPDIR": str(tmp_path / "scratch")} | (env or {})
         return processes.start(sys.executable, "-c", code, *arguments, env=environment)
 
     (tmp_path / "scratch").mkdir()
@@ -131,7 +104,7 @@ def cluster(processes):
     with TemporaryDirectory(prefix="ray") as home:  # pytest's paths are too long for sockets
         # Without this file the head asks cloud metadata servers, even with usage statistics off.
         Path(home, "ray_bootstrap_config.yaml").write_text("{}")
-        env = TESTS | {
+        env = SAME_IMPORTS | {
             "HOME": home,
             "RAY_TMPDIR": home,
             "TMPDIR": home,

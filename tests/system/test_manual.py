@@ -9,12 +9,12 @@ from pathlib import Path
 import layouts
 import pytest
 from footage import save
+from paths import ROOT
 
 from mopn.cli.main import app
 from mopn.datasets.synthetic.plaza import Plaza, write_clip
 from mopn.server.site import SITE
 
-ROOT = Path(__file__).parents[1]
 PAGES = {
     page.name: page.read_text("utf-8") for page in (ROOT / "README.md", *ROOT.glob("docs/*.md"))
 }

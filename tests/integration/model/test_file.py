@@ -1,8 +1,8 @@
 import json
 import zipfile
-from pathlib import Path
 
 import pytest
+from paths import RELEASED
 
 from mopn import Counter, MopnError
 from mopn.files import atomic_write
@@ -10,7 +10,7 @@ from mopn.model import file
 from mopn.model.file import DEFAULT_MODEL, ModelFile
 from mopn.model.presets import PAPER
 
-FORMAT_1 = Path(__file__).parent / "released/model-0.2.mopn"
+FORMAT_1 = RELEASED / "model-0.2.mopn"
 
 
 def altered(path, member, change, model=DEFAULT_MODEL):
