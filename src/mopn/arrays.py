@@ -16,7 +16,6 @@ FeatureMap = NDArray[Any]  # float32 (1, channels, rows, columns), from inside a
 Mask = NDArray[Any]  # true, or above 0, where something applies
 Homography = NDArray[Any]  # float (3, 3), from one plane to another
 Array = NDArray[Any]  # any other table of numbers; its user states the axes
-Map = NDArray[Any]
 
 
 def size_of(picture: Picture) -> Size:
@@ -33,7 +32,7 @@ def within(points: Points, size: Size) -> Points:
 
 
 @lru_cache(16)
-def pixel_places(size: Size) -> Map:
+def pixel_places(size: Size) -> Array:
     """Each pixel's own x and y, to which a displacement is added for `cv2.remap`. Shared."""
     return np.dstack(np.meshgrid(*(np.arange(side, dtype=np.float32) for side in size)))
 

@@ -1,4 +1,4 @@
-"""`mopn ablate`."""
+"""`mopn ablate`: measures what the motion decoder and its flow are worth."""
 
 from pathlib import Path
 from statistics import fmean, stdev
@@ -6,29 +6,31 @@ from typing import Annotated
 
 from cyclopts import Parameter, validators
 
-from mopn.cli.research import DataOptions, RecipeOptions, training_progress
+from mopn.cli.research import DEFAULT_RECIPE, DataFlags, RecipeFlags, training_progress
 from mopn.cli.terminal import say
 
-MEASURES = ("mae", "rmse", "jitter")
 Positive = Annotated[int, Parameter(validator=validators.Number(gte=1))]
 
 
-def _spread(values: list[float | None]) -> str:
+def _mean_and_deviation(values: list[float | None]) -> str:
+    """Formats one score of all the seeds as a cell of the table."""
     known = [value for value in values if value is not None]
     if not known:
         return "-"
-    return f"{fmean(known):.3f}" + (f" ± {stdev(known):.3f}" if len(known) > 1 else "")
+    if len(known) == 1:
+        return f"{known[0]:.3f}"
+    return f"{fmean(known):.3f} ± {stdev(known):.3f}"
 
 
 def ablate(
     folder: Path,
     /,
     *,
-    data: DataOptions,
+    data: DataFlags,
     output: Annotated[Path, Parameter(alias="-o")],
     seeds: Positive = 3,
     steps: Positive = 500,
-    recipe: RecipeOptions | None = None,
+    options: RecipeFlags = DEFAULT_RECIPE,
 ) -> None:
     """Compare the baseline, a moving average, and the motion decoder with less and less flow.
 
@@ -45,17 +47,20 @@ def ablate(
     """
     from mopn.evaluation.metrics import Scores
     from mopn.training.ablation import Ablation
+    from mopn.training.configure import configure
     from mopn.training.hardware import start_accelerator
 
-    plan, start = (recipe or RecipeOptions()).plan(folder, data)
+    config, initial_weights = configure(folder, data, options, policy=data.policy())
     arms: dict[str, list[Scores]] = {}
     with training_progress(shown=True) as report:
-        ablation = Ablation(plan, start, data.flow, steps, output, start_accelerator(), report)
+        ablation = Ablation(config, initial_weights, steps, output, start_accelerator(), report)
         for seed in range(seeds):
             for arm, scores in ablation.run(seed):
                 arms.setdefault(arm, []).append(scores)
                 say(f"Seed {seed}, {arm}: test MAE {scores.mae:.3f}")
     print("| Arm | MAE | RMSE | Jitter |\n|---|---|---|---|")
     for arm, runs in arms.items():
-        cells = (_spread([getattr(scores, measure) for scores in runs]) for measure in MEASURES)
-        print(f"| {arm} | {' | '.join(cells)} |")
+        mae = _mean_and_deviation([scores.mae for scores in runs])
+        rmse = _mean_and_deviation([scores.rmse for scores in runs])
+        jitter = _mean_and_deviation([scores.jitter for scores in runs])
+        print(f"| {arm} | {mae} | {rmse} | {jitter} |")

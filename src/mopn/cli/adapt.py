@@ -8,7 +8,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from mopn.cli.research import LabelOptions
+from mopn.cli.research import LabelFlags
 from mopn.cli.terminal import progress_bar, say
 from mopn.engines.options import Device, EngineOptions
 from mopn.errors import MopnError
@@ -39,7 +39,7 @@ def adapt(
     output: Annotated[Path, Parameter(alias="-o")],
     minutes: float = 1.9,
     as_json: Annotated[bool, Parameter(name="--json")] = False,
-    marks: LabelOptions | None = None,
+    label_flags: LabelFlags | None = None,
     options: AdaptOptions | None = None,
 ) -> None:
     """Tune a model to one camera, from a few labelled frames.
@@ -80,14 +80,15 @@ def adapt(
         adapted = adapting.adapt(
             Path(source),
             labels,
-            (marks or LabelOptions()).meaning(),
+            (label_flags or LabelFlags()).policy(),
             InitialWeights.of(options.model_path(), base),
             options,
             minutes,
             report,
             started,
         )
-    say(f"Learned from {adapted.trained_on} labelled frame{'s' * (adapted.trained_on > 1)}.")
+    frames = "frames" if adapted.trained_on > 1 else "frame"
+    say(f"Learned from {adapted.trained_on} labelled {frames}.")
     if as_json:
         print(json.dumps(asdict(adapted.verdict) if adapted.verdict else {"frames": 0}))
     elif verdict := adapted.verdict:
@@ -98,7 +99,7 @@ def adapt(
     else:
         print(
             "Too few labelled frames to tell whether it is better: "
-            f"that takes {adapting.ENOUGH_TO_TELL}."
+            f"that takes {adapting.SETTINGS.min_frames_to_judge}."
         )
     if adapted.model is None:
         raise MopnError(

@@ -8,7 +8,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from mopn.cli.counting import DEFAULT_OPTIONS, EngineFlags
-from mopn.cli.research import DataOptions
+from mopn.cli.research import DataFlags
 from mopn.cli.terminal import progress_bar, say
 from mopn.errors import MopnError
 from mopn.files import check_outputs, check_suffix
@@ -30,7 +30,7 @@ def evaluate(
     folder: Path,
     /,
     *,
-    data: DataOptions,
+    data: DataFlags,
     as_json: Annotated[bool, Parameter(name="--json")] = False,
     plot: Path | None = None,
     options: EngineFlags = DEFAULT_OPTIONS,
@@ -49,14 +49,14 @@ def evaluate(
     from mopn.datasets.clips import frame_count, frames_seen
     from mopn.evaluation.metrics import Scores, compare
 
-    dataset = data.load(folder)
+    dataset = data.load(folder, data.policy())
     model = options.model_file()
     if not (total := frame_count(dataset.test)):
         raise MopnError(f"{folder} holds no test frames of {dataset.credit.name}")
     if plot:
         from mopn.evaluation.plots import plot_counts
 
-        check_outputs([plot], [*data.inputs(dataset), options.model_path()])
+        check_outputs([plot], [*data.input_files(dataset), options.model_path()])
         check_suffix(plot, "a plot", ".png", ".svg", ".pdf")
     if seen := frames_seen(model.card, dataset.test):
         say(f"Warning: the model trained on {seen} of these {total} frames: scores flatter it.")

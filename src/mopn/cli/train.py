@@ -1,4 +1,4 @@
-"""`mopn train`."""
+"""`mopn train`: trains a model on a data set."""
 
 import time
 from pathlib import Path
@@ -6,7 +6,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from mopn.cli.research import DataOptions, RecipeOptions, training_progress
+from mopn.cli.research import DEFAULT_RECIPE, DataFlags, RecipeFlags, training_progress
 from mopn.cli.terminal import say
 from mopn.files import check_outputs, check_suffix
 
@@ -15,11 +15,11 @@ def train(
     folder: Path,
     /,
     *,
-    data: DataOptions,
+    data: DataFlags,
     output: Annotated[Path, Parameter(alias="-o")],
     minutes: float | None = None,
     seed: int = 0,
-    recipe: RecipeOptions | None = None,
+    options: RecipeFlags = DEFAULT_RECIPE,
 ) -> None:
     """Train the baseline and then the motion decoder. Run it again to resume after a stop.
 
@@ -34,26 +34,34 @@ def train(
     seed
         The same seed and epochs give the same model on the same machine.
     """
-    started, recipe = time.monotonic(), recipe or RecipeOptions()
+    started = time.monotonic()
     check_suffix(output, "a model", ".mopn")
 
     from mopn.training import train as training
+    from mopn.training.configure import configure
     from mopn.training.hardware import start_accelerator
 
-    plan, start = recipe.plan(folder, data, minutes, seed)
-    checkpoint, curves = training.companions(output)
-    start_file = [start.file] if start.file else []
-    check_outputs([output, checkpoint, curves], [*data.inputs(plan.material.dataset), *start_file])
+    config, initial_weights = configure(
+        folder, data, options, policy=data.policy(), minutes=minutes, seed=seed
+    )
+    checkpoint = training.checkpoint_path(output)
+    curves = training.curves_path(output)
+    inputs = data.input_files(config.training_data.dataset)
+    if initial_weights.file:
+        inputs.append(initial_weights.file)
+    check_outputs([output, checkpoint, curves], inputs)
+
     accelerator = start_accelerator()
-    speaks = accelerator.is_main_process
-    if speaks:
-        origin = f"resuming {checkpoint}" if checkpoint.exists() else f"starting from {start.name}"
-        say(
-            f"Training {recipe.preset} on {accelerator.num_processes} x "
-            f"{accelerator.device.type}, {origin}."
-        )
-    with training_progress(shown=speaks) as report:
-        card = training.train(plan, start, data.flow, output, accelerator, report, started)
+    is_main = accelerator.is_main_process  # of several processes, only one prints
+    if is_main:
+        devices = f"{accelerator.num_processes} x {accelerator.device.type}"
+        if checkpoint.exists():
+            origin = f"resuming {checkpoint}"
+        else:
+            origin = f"starting from {initial_weights.name}"
+        say(f"Training {config.recipe.name} on {devices}, {origin}.")
+    with training_progress(shown=is_main) as report:
+        card = training.train(config, initial_weights, output, accelerator, report, started)
     accelerator.end_training()
-    if speaks:
+    if is_main:
         say(f"Wrote {output} (validation MAE {card.validation['mae']:.2f}) and {curves}.")

@@ -54,9 +54,9 @@ class Clip:
         """The same footage, with the labels of these frames alone."""
         return replace(self, heads={index: self.heads[index] for index in indices})
 
-    def frames(self, lead: int = 0) -> Iterator[Frame]:
-        """The frames from `lead` before the first labelled one to the last labelled one."""
-        return frames_at(self.footage, range(min(self.heads) - lead, max(self.heads) + 1))
+    def frames(self, warmup_frames: int = 0) -> Iterator[Frame]:
+        """The frames from `warmup_frames` before the first labelled one to the last one."""
+        return frames_at(self.footage, range(min(self.heads) - warmup_frames, max(self.heads) + 1))
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,7 @@ class Dataset:
     sigma: float | None  # the customary blur of a head, in working pixels; None adapts to the crowd
     roi: Mask | None = None  # uint8, 1 inside the region of interest
     scored_in_roi: bool = False  # only heads inside the region count
-    lead: int = 0  # frames that are counted before a clip's first labelled one, to warm up
+    warmup_frames: int = 0  # counted, and not scored, before a clip's first labelled frame
 
 
 def label_hashes(clips: Sequence[Clip]) -> list[str]:

@@ -24,20 +24,20 @@ def labelled_clip(
     footage: Path,
     labels: Path,
     policy: LabelPolicy = DEFAULT_POLICY,
-    lead: int = 0,
+    warmup_frames: int = 0,
     keep: Callable[[Frame], object] = lambda _: None,
 ) -> Clip:
     """Read a label file, and find the frames of `footage` that it labels.
 
     Every annotation is checked against its frame, so that a mistake stops a run before it starts.
-    On the way, `keep` is called with each labelled frame and the `lead` frames before it.
+    On the way, `keep` is called with each labelled frame and the `warmup_frames` before it.
     """
     source = open_source(footage)
     by_frame = FrameNames(source).group(policy.select_people(read_annotations(labels)))
     if not by_frame:
         raise MopnError(f"{labels} labels no frame")
     files = tuple(source.files) if source.named_frames else footage
-    wanted = {index - back for index in by_frame for back in range(lead + 1)}
+    wanted = {index - back for index in by_frame for back in range(warmup_frames + 1)}
     sizes: dict[int, Size] = {}
     for frame in frames_at(files, wanted):
         sizes[frame.index] = frame.size

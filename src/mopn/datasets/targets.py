@@ -1,22 +1,38 @@
-"""Density maps from head positions."""
+"""Target density maps from head positions."""
+
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.spatial import KDTree
 
 from mopn.arrays import Array, DensityMap, Points, Size
 
-NEIGHBOURS = 3
-ADAPTIVE_FACTOR = 0.3
-LONE_SIGMA = 15.0  # for a head with no neighbour to measure by
-MIN_SIGMA_CELLS = 0.3  # a narrower bell could miss every cell's centre
+
+@dataclass(frozen=True)
+class TargetSettings:
+    """The shape of the Gaussian that stands for a head."""
+
+    neighbours: int = 3
+    """Adaptive blur follows the mean distance to this many of the nearest heads."""
+    adaptive_factor: float = 0.3
+    """Adaptive sigma, as a share of that distance."""
+    lone_sigma_px: float = 15.0
+    """Adaptive sigma for a head with no neighbour to measure by."""
+    min_sigma_cells: float = 0.3
+    """The least sigma. A narrower Gaussian could miss every cell's centre."""
+    reach_sigmas: float = 4
+    """A Gaussian is cut to zero this far from its head."""
+
+
+SETTINGS = TargetSettings()
 
 
 def adaptive_sigmas(heads: Points) -> Array:
-    """Geometry-adaptive blur: 0.3 of each head's mean distance to its three nearest neighbours."""
+    """Computes each head's geometry-adaptive sigma, in pixels, from its nearest neighbours."""
     if len(heads) < 2:
-        return np.full(len(heads), LONE_SIGMA)
-    distances, _ = KDTree(heads).query(heads, min(len(heads), NEIGHBOURS + 1))
-    return ADAPTIVE_FACTOR * distances[:, 1:].mean(axis=1)
+        return np.full(len(heads), SETTINGS.lone_sigma_px)
+    distances, _ = KDTree(heads).query(heads, min(len(heads), SETTINGS.neighbours + 1))
+    return SETTINGS.adaptive_factor * distances[:, 1:].mean(axis=1)
 
 
 def density_target(
@@ -32,15 +48,16 @@ def density_target(
     each Gaussian sums to its head's weight instead.
     """
     sigmas = adaptive_sigmas(heads) if sigma is None else np.full(len(heads), sigma)
-    spread = np.maximum(sigmas / stride, MIN_SIGMA_CELLS)[:, None]
+    sigmas_cells = np.maximum(sigmas / stride, SETTINGS.min_sigma_cells)[:, None]
 
-    def bells(axis: int) -> Array:
+    def gaussians(axis: int) -> Array:
+        """Each head's Gaussian along one axis: (heads, cells)."""
         cells = size[axis] // stride
         centres = np.clip(heads[:, axis, None] / stride, 0, cells)
-        distance = np.abs(np.arange(cells) + 0.5 - centres) / spread
-        bell = np.exp(-0.5 * distance**2) * (distance < 4)
-        return (bell / bell.sum(axis=1, keepdims=True)).astype(np.float32)
+        distance = np.abs(np.arange(cells) + 0.5 - centres) / sigmas_cells
+        gaussian = np.exp(-0.5 * distance**2) * (distance < SETTINGS.reach_sigmas)
+        return (gaussian / gaussian.sum(axis=1, keepdims=True)).astype(np.float32)
 
-    down = bells(1) if weights is None else bells(1) * weights[:, None].astype(np.float32)
+    down = gaussians(1) if weights is None else gaussians(1) * weights[:, None].astype(np.float32)
     # Not matmul: the threads of numpy's BLAS would fight torch's for the cores.
-    return np.einsum("nh,nw->hw", down, bells(0))
+    return np.einsum("nh,nw->hw", down, gaussians(0))

@@ -111,7 +111,7 @@ def compare(
     roi = dataset.roi
     masks_roi = engine.spec.masks_roi
     for number, clip in enumerate(clips):
-        frames = clip.frames(dataset.lead)
+        frames = clip.frames(dataset.warmup_frames)
         if roi is not None and masks_roi:
             frames = (masked(frame, roi) for frame in frames)
         for frame, result in count_frames(frames, engine, flow):

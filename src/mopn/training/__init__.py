@@ -1,1 +1,1 @@
-"""The torch network, and how it is trained and exported."""
+"""Training a network, adapting it to one camera, and exporting it to a model file."""

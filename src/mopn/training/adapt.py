@@ -20,7 +20,7 @@ from mopn.engines.options import EngineOptions
 from mopn.engines.torch import TorchEngine
 from mopn.evaluation.metrics import compare
 from mopn.flow.estimator import dis
-from mopn.model.card import Figure
+from mopn.model.card import Card, Figure
 from mopn.model.file import ModelFile
 from mopn.nn.network import Network
 from mopn.training.checkpoint import Checkpoint
@@ -30,27 +30,56 @@ from mopn.training.data.training_data import TrainingData
 from mopn.training.export import export
 from mopn.training.hardware import start_accelerator
 from mopn.training.initial_weights import InitialWeights
-from mopn.training.provenance import describe, make_card
+from mopn.training.provenance import describe_request, make_card
 from mopn.training.recipes import ADAPTING
 from mopn.training.trainer import Report, Trainer
 from mopn.video.frame import Frame
 from mopn.video.images import to_jpeg
 from mopn.video.sizing import Sizing
 
-LEAD = 4  # frames before each labelled one, to judge it as a stream would
-SPOOLED = Sizing(min_pixels=1, max_pixels=1920 * 1080)
-ENOUGH_TO_TELL = 5  # labelled frames
-KEPT_BACK, MOST_KEPT_BACK = 0.2, 12
-# On two or three frames the error of the total is mostly luck; that of 16 regions is not.
-GAME_LEVEL = 2
-SHARES_TRIED = (1, 0.6, 0.3)  # of the change: where all of it does harm, a part often helps
-MOST_LEVELLED, LEVEL_DOUBT = 12, 10  # frames; people, so that a handful does not set the level
 ONE_CAMERA = "It is tuned to one camera's view, and may count other views worse than before."
 
 
 @dataclass(frozen=True)
+class AdaptSettings:
+    """How a model is tuned and judged."""
+
+    warmup_frames: int = 4
+    """Frames that are counted before each labelled one, to judge it as a stream would."""
+    max_stored_pixels: int = 1920 * 1080
+    """Larger frames are reduced to this area when the footage is read."""
+    min_frames_to_judge: int = 5
+    """With fewer labelled frames, all are trained on, and there is no verdict."""
+    held_out_share: float = 0.2
+    """The share of the labelled frames that is kept back to judge by."""
+    held_out_frames: tuple[int, int] = (2, 12)
+    """The least and the most that are kept back."""
+    game_splits: int = 2
+    """The error is GAME of this order. On two or three frames, that of the total is mostly luck."""
+    sizing_frames: int = 10
+    """About the most labelled frames from which the working size is found."""
+    zoom: tuple[float, float] = (0.75, 1.33)
+    """The range of the crops' scale, around that working size."""
+    stretch: float = 1.1
+    """The greatest factor on their aspect ratio."""
+    augment_strength: float = 0.8
+    """The strength of photometric augmentation. Less learns the frames' own light by heart."""
+    min_training_share: float = 0.5
+    """The share of the minutes that training gets, however long the footage took to read."""
+    mean_count_frames: int = 12
+    """About the most training frames on which the mean count is matched to the labels."""
+    mean_count_prior_people: float = 10
+    """Added to both counts in that match, so that a handful of people does not decide it."""
+    tuned_shares: tuple[float, ...] = (1, 0.6, 0.3)
+    """Shares of the change in weights, tried in turn: where all does harm, a part often helps."""
+
+
+SETTINGS = AdaptSettings()
+
+
+@dataclass(frozen=True)
 class Verdict:
-    """People miscounted in a frame, summed over its regions, on the frames that were kept back."""
+    """People miscounted in a frame, summed over its regions, on the frames that were held out."""
 
     frames: int
     before: float
@@ -62,122 +91,183 @@ class Verdict:
 
 @dataclass(frozen=True)
 class Adapted:
-    trained_on: int
+    """The outcome of adapting."""
+
+    trained_on: int  # labelled frames
     verdict: Verdict | None  # None with too few frames to tell
     model: ModelFile | None  # None if it did worse
 
 
-def _spool(
-    source: Path, labels: Path, meaning: LabelPolicy, folder: Path
+def _extract_clips(
+    source: Path, labels: Path, policy: LabelPolicy, folder: Path
 ) -> tuple[Clip, list[Clip]]:
-    """The footage is read once. Each labelled frame becomes a short clip of files in `folder`."""
+    """Reads the footage once, and stores each labelled frame as a short clip of files in `folder`.
+
+    It returns the whole labelled footage, and those clips.
+    """
+    stored = Sizing(min_pixels=1, max_pixels=SETTINGS.max_stored_pixels)
     scales: dict[int, tuple[float, float]] = {}
 
     def keep(frame: Frame) -> None:
-        width, height = (max(1, round(side * SPOOLED.scale(frame.size))) for side in frame.size)
+        width, height = (max(1, round(side * stored.scale(frame.size))) for side in frame.size)
         (folder / f"{frame.index}.jpg").write_bytes(to_jpeg(frame.picture((width, height))))
         scales[frame.index] = (width / frame.size[0], height / frame.size[1])
 
-    whole, clips = labelled_clip(source, labels, meaning, LEAD, keep), []
+    whole = labelled_clip(source, labels, policy, SETTINGS.warmup_frames, keep)
+    clips = []
     for index, heads in whole.heads.items():
-        files = tuple(folder / f"{each}.jpg" for each in range(max(0, index - LEAD), index + 1))
+        first = max(0, index - SETTINGS.warmup_frames)
+        files = tuple(folder / f"{each}.jpg" for each in range(first, index + 1))
         clips.append(Clip(files, {len(files) - 1: heads * scales[index]}))
     return whole, clips
 
 
 def _split(clips: Sequence[Clip]) -> tuple[list[Clip], list[Clip]]:
-    """Frames to learn from, and frames to judge by, which are spread through the footage."""
-    if len(clips) < ENOUGH_TO_TELL:
+    """Divides clips into those to train on and those to judge by, spread through the footage."""
+    if len(clips) < SETTINGS.min_frames_to_judge:
         return list(clips), []
-    number = int(np.clip(len(clips) * KEPT_BACK, 2, MOST_KEPT_BACK))
-    kept = [clips[int((slot + 0.5) * len(clips) / number)] for slot in range(number)]
-    return [clip for clip in clips if clip not in kept], kept
+    number = int(np.clip(len(clips) * SETTINGS.held_out_share, *SETTINGS.held_out_frames))
+    held_out = [clips[int((slot + 0.5) * len(clips) / number)] for slot in range(number)]
+    return [clip for clip in clips if clip not in held_out], held_out
 
 
-def _usual_sizing(engine: Engine, clips: Sequence[Clip]) -> Sizing:
+def _evenly_spaced(clips: Sequence[Clip], at_most: int) -> Sequence[Clip]:
+    return clips[:: 1 + len(clips) // at_most]
+
+
+def _median_sizing(engine: Engine, clips: Sequence[Clip]) -> Sizing:
+    """Finds the working size at which the engine usually counts this camera."""
     sizes: list[Size] = [
         result.working_size
-        for clip in clips[:: 1 + len(clips) // 10]
+        for clip in _evenly_spaced(clips, SETTINGS.sizing_frames)
         for _, result in count_frames(clip.frames(), engine)
     ]
     return Sizing.of(median(width * height for width, height in sizes))
 
 
-def _error(engine: Engine, dataset: Dataset) -> float:
-    return fmean(each.game(GAME_LEVEL) for each in compare(engine, dataset.test, dataset))
+def _training_data(train: list[Clip], held_out: list[Clip], sizing: Sizing) -> TrainingData:
+    """Makes the data of one camera. The held-out frames are its test frames."""
+    dataset = Dataset(
+        OWN_FOOTAGE_CREDIT,
+        train,
+        test=held_out,
+        sizing=sizing,
+        sigma=None,
+        warmup_frames=SETTINGS.warmup_frames,
+    )
+    crops = Footage(train, zoom=SETTINGS.zoom, sizing=sizing, stretch=SETTINGS.stretch)
+    return TrainingData(
+        dataset=dataset,
+        credits=[OWN_FOOTAGE_CREDIT],
+        train=train,
+        validation=train[:2],  # so that nothing is chosen by the frames that judge
+        pools=[(1, Spliced(crops))],
+        augment_strength=SETTINGS.augment_strength,
+        limits=[ONE_CAMERA],
+    )
 
 
-def _level(network: Network, plan: TrainConfig) -> None:
-    """Crops that were made to look like other cameras leave the real one's count a tenth off."""
-    dataset, engine = plan.material.dataset, TorchEngine(network, plan.spec)
-    clips = dataset.train[:: 1 + len(dataset.train) // MOST_LEVELLED]
+def _held_out_error(engine: Engine, dataset: Dataset) -> float:
+    return fmean(each.game(SETTINGS.game_splits) for each in compare(engine, dataset.test, dataset))
+
+
+def _match_mean_count(network: Network, config: TrainConfig) -> None:
+    """Scales each decoder's density to the labels' total.
+
+    Crops that were made to look like other cameras leave the real one's count a tenth off.
+    """
+    dataset = config.training_data.dataset
+    engine = TorchEngine(network, config.spec)
+    clips = _evenly_spaced(dataset.train, SETTINGS.mean_count_frames)
+    prior = SETTINGS.mean_count_prior_people
     for motion in (False, True) if network.motion else (False,):
-        flow = dis if motion else None
-        lead = LEAD if motion else 0
-        compared = list(compare(engine, clips, replace(dataset, lead=lead), flow))
-        true, counted = np.sum([(each.true.sum(), each.predicted.sum()) for each in compared], 0)
-        network.scale_density((true + LEVEL_DOUBT) / (counted + LEVEL_DOUBT), motion=motion)
+        if motion:
+            comparisons = compare(engine, clips, dataset, flow=dis)
+        else:
+            comparisons = compare(engine, clips, replace(dataset, warmup_frames=0), flow=None)
+        counts = [(each.true.sum(), each.predicted.sum()) for each in comparisons]
+        true, predicted = np.sum(counts, axis=0)
+        network.scale_density((true + prior) / (predicted + prior), motion=motion)
 
 
-def _part_way(start: ModelFile, tuned: ModelFile, share: float) -> ModelFile:
-    weights = {
-        name: np.asarray(share * value + (1 - share) * start.weights[name], value.dtype)
-        for name, value in tuned.weights.items()
-    }
+def _interpolate(initial: ModelFile, tuned: ModelFile, tuned_share: float) -> ModelFile:
+    """Mixes two models' weights."""
+    weights = {}
+    for name, value in tuned.weights.items():
+        mixed = tuned_share * value + (1 - tuned_share) * initial.weights[name]
+        weights[name] = np.asarray(mixed, value.dtype)
     return replace(tuned, weights=weights)
+
+
+def _judge(
+    initial: ModelFile, tuned: ModelFile, before: float, options: EngineOptions, dataset: Dataset
+) -> tuple[ModelFile | None, Verdict]:
+    """Finds the largest share of the tuning that does no worse than `before`, if there is one."""
+    for share in SETTINGS.tuned_shares:
+        model = _interpolate(initial, tuned, share)
+        after = _held_out_error(options.engine(model), dataset)
+        verdict = Verdict(len(dataset.test), before, after)
+        if after <= before:
+            return model, verdict
+    return None, verdict
+
+
+def _adapted_card(card: Card, initial: Card, trained_on: Clip, verdict: Verdict | None) -> Card:
+    """Puts the verdict in place of the validation, and the source's labels in place of copies'."""
+    figures = []
+    if verdict:
+        footage = f"{verdict.frames} labelled frames of its camera"
+        figures.append(Figure(footage=footage, result=str(verdict)))
+    seen = sorted({*initial.seen, *label_hashes([trained_on])})
+    return card.model_copy(
+        update={"validation": {}, "figures": tuple(figures), "seen": tuple(seen)}
+    )
 
 
 def adapt(
     source: Path,
     labels: Path,
-    meaning: LabelPolicy,
-    start: InitialWeights,
+    policy: LabelPolicy,
+    initial_weights: InitialWeights,
     options: EngineOptions,
     minutes: float,
     report: Report,
     started: float,
 ) -> Adapted:
-    """Tunes `start`'s network, whatever its shape. `options` say how both models are run."""
-    assert start.model is not None
-    base = options.engine(start.model)
-    recipe = replace(ADAPTING, name=start.model.card.preset, spec=start.model.spec)
+    """Tunes a model's network, whatever its shape, and judges it on frames that it did not see.
+
+    `options` say how both models are run. The minutes are counted from `started`, a reading of
+    `time.monotonic`.
+    """
+    initial = initial_weights.model
+    assert initial is not None
+    initial_engine = options.engine(initial)
+    recipe = replace(ADAPTING, name=initial.card.preset, spec=initial.spec)
     if options.threads:
         torch.set_num_threads(options.threads)
     with TemporaryDirectory(prefix="mopn-") as folder:
-        whole, clips = _spool(source, labels, meaning, Path(folder))
-        train, kept = _split(clips)
-        dataset = Dataset(
-            OWN_FOOTAGE_CREDIT, train, kept, _usual_sizing(base, train), sigma=None, lead=LEAD
-        )
-        pool = Spliced(Footage(train, zoom=(0.75, 1.33), sizing=dataset.sizing, stretch=1.1))
-        # Training is checked against its own frames, so that nothing is chosen by the judging ones.
-        material = TrainingData(
-            dataset, [OWN_FOOTAGE_CREDIT], train, train[:2], [(1, pool)], 0.8, limits=[ONE_CAMERA]
-        )
-        plan = TrainConfig(recipe, material, recipe.sigma, minutes)
-        state, network = Checkpoint(describe(plan, start, "dis")), start.network(plan)
-        before = _error(base, dataset) if kept else 0
-        # However long the footage took to read, training gets half of the time.
-        started = max(started, time.monotonic() - 30 * minutes)
-        checkpoint = Path(folder) / "checkpoint"
-        Trainer(network, plan, start_accelerator(), state, checkpoint, report, started).run()
-        _level(network, plan)
-        card = make_card(plan, start, state)
-        model = export(network, start.model.graphs, plan.spec, card)
+        whole, clips = _extract_clips(source, labels, policy, Path(folder))
+        train, held_out = _split(clips)
+        training_data = _training_data(train, held_out, _median_sizing(initial_engine, train))
+        config = TrainConfig(recipe, training_data, sigma=recipe.sigma, minutes=minutes)
+        checkpoint = Checkpoint(describe_request(config, initial_weights))
+        network = initial_weights.network(config)
+        before = _held_out_error(initial_engine, training_data.dataset) if held_out else 0
+
+        max_reading_seconds = 60 * minutes * (1 - SETTINGS.min_training_share)
+        started = max(started, time.monotonic() - max_reading_seconds)
+        file = Path(folder) / "checkpoint"
+        Trainer(network, config, start_accelerator(), checkpoint, file, report, started).run()
+        _match_mean_count(network, config)
+        card = make_card(config, initial_weights, checkpoint)
+        model = export(network, initial.graphs, config.spec, card)
+
         verdict = None
-        for share in SHARES_TRIED if kept else ():
-            tried = _part_way(start.model, model, share)
-            verdict = Verdict(len(kept), before, _error(options.engine(tried), dataset))
-            if verdict.after <= before:
-                model = tried
-                break
-    if verdict and verdict.after > verdict.before:
-        return Adapted(len(train), verdict, None)
-    learned = [index for index, clip in zip(whole.heads, clips, strict=True) if clip in train]
-    footage = f"{len(kept)} labelled frames of its camera"
-    changes: dict[str, object] = {
-        "validation": {},
-        "figures": (Figure(footage=footage, result=str(verdict)),) if verdict else (),
-        "seen": tuple(sorted({*start.model.card.seen, *label_hashes([whole.only(learned)])})),
-    }
-    return Adapted(len(train), verdict, replace(model, card=card.model_copy(update=changes)))
+        if held_out:
+            accepted, verdict = _judge(initial, model, before, options, training_data.dataset)
+            if accepted is None:
+                return Adapted(len(train), verdict, model=None)
+            model = accepted
+    trained_on = [index for index, clip in zip(whole.heads, clips, strict=True) if clip in train]
+    card = _adapted_card(card, initial.card, whole.only(trained_on), verdict)
+    return Adapted(len(train), verdict, replace(model, card=card))

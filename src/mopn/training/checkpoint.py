@@ -13,25 +13,33 @@ from mopn.files import atomic_write
 
 @dataclass
 class Checkpoint:
+    """The progress, weights and history of one training run."""
+
     request: dict[str, Any]  # what was asked for: another request must not resume this run
     stage: int = 0
     step: int = 0  # within the stage
     seconds: float = 0.0  # spent on the whole run
     stage_began: float = 0.0  # `seconds` when the stage did
-    level: float = 0.0  # the mean count on the validation frames when the stage began
+    mean_count: float = 0.0  # on the validation frames when the stage began
     weights: dict[str, Tensor] = field(default_factory=dict)
     optimizer: dict[str, Any] = field(default_factory=dict)
-    carried: list[Tensor] = field(default_factory=list)
+    recurrent_state: list[Tensor] = field(default_factory=list)  # after the last batch
     best_weights: dict[str, Tensor] = field(default_factory=dict)
-    chosen: dict[str, Any] = field(default_factory=dict)  # the entry of `history` that they gave
+    best_validation: dict[str, Any] = field(default_factory=dict)  # their entry in `history`
     history: list[dict[str, Any]] = field(default_factory=list)  # one entry a validation
     losses: dict[str, list[float]] = field(default_factory=dict)  # by stage, one a step
     steps: dict[str, int] = field(default_factory=dict)  # by finished stage
 
     def finish_stage(self, name: str, seconds: float) -> None:
-        self.steps[name], self.level = self.step, self.chosen["level"]
-        self.stage, self.step, self.stage_began = self.stage + 1, 0, seconds
-        self.optimizer, self.carried, self.best_weights = {}, [], {}
+        """Records the stage that ended `seconds` into the run, and readies the next."""
+        self.steps[name] = self.step
+        self.mean_count = self.best_validation["mean_count"]
+        self.stage += 1
+        self.step = 0
+        self.stage_began = seconds
+        self.optimizer = {}
+        self.recurrent_state = []
+        self.best_weights = {}
 
     def save(self, path: Path) -> None:
         with atomic_write(path) as partial:
@@ -39,7 +47,7 @@ class Checkpoint:
 
     @classmethod
     def resume(cls, path: Path, request: dict[str, Any]) -> "Checkpoint":
-        """The run saved at `path`, or a new one if there is none."""
+        """Reads the run that is saved at `path`, or begins a new one if there is none."""
         if not path.exists():
             return cls(request)
         try:

@@ -1,4 +1,4 @@
-"""Getting the most out of the machine that trains."""
+"""Setting up the device that trains, and keeping it supplied with batches."""
 
 import ctypes
 import os
@@ -15,13 +15,14 @@ from torch.utils.data import DataLoader, Dataset
 
 T = TypeVar("T")
 
-MAX_LOADERS = 8
+MAX_LOADERS = 8  # processes that make batches for one GPU
 # From glibc's malloc.h.
-M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
+M_TRIM_THRESHOLD = -1
+M_MMAP_THRESHOLD = -3
 
 
 def start_accelerator() -> Accelerator:
-    """A GPU where there is one, and the other processes if `accelerate launch` started this one."""
+    """Takes a GPU where there is one, and joins any other processes of `accelerate launch`."""
     if platform.libc_ver()[0] == "glibc":
         # By default each large tensor is mapped afresh, and page faults take a quarter of a step.
         for limit in (M_TRIM_THRESHOLD, M_MMAP_THRESHOLD):
@@ -38,6 +39,8 @@ def has_bf16(device: torch.device) -> bool:
 
 
 class _BySteps(Dataset[T], Generic[T]):
+    """A data set whose items are whole batches, numbered by step."""
+
     def __init__(self, make: Callable[[int], T]):
         self._make = make
 
@@ -45,15 +48,14 @@ class _BySteps(Dataset[T], Generic[T]):
         return self._make(step)
 
 
-def loaded_ahead(make: Callable[..., T], first: int, accelerator: Accelerator) -> Iterator[T]:
-    """This process's batches from step `first` on. For a GPU, spare cores make them in advance."""
-    share = partial(make, process=accelerator.process_index, processes=accelerator.num_processes)
-    spare = (
-        (os.cpu_count() or 1) // torch.cuda.device_count() - 1
-        if accelerator.device.type == "cuda"
-        else 0
-    )
-    workers = min(max(spare, 0), MAX_LOADERS)
-    return iter(
-        DataLoader(_BySteps(share), None, sampler=range(first, sys.maxsize), num_workers=workers)
-    )
+def prefetch_batches(
+    make: Callable[..., T], first_step: int, accelerator: Accelerator
+) -> Iterator[T]:
+    """Yields this process's batches without end. For a GPU, spare cores make them in advance."""
+    own = partial(make, process=accelerator.process_index, processes=accelerator.num_processes)
+    workers = 0
+    if accelerator.device.type == "cuda":
+        spare_cores = (os.cpu_count() or 1) // torch.cuda.device_count() - 1
+        workers = min(max(spare_cores, 0), MAX_LOADERS)
+    steps = range(first_step, sys.maxsize)
+    return iter(DataLoader(_BySteps(own), batch_size=None, sampler=steps, num_workers=workers))

@@ -1,4 +1,4 @@
-"""Where a run starts from."""
+"""Choosing and loading the weights that a training run starts from."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,7 +13,9 @@ from mopn.nn.network import Network
 from mopn.training.config import TrainConfig
 from mopn.training.export import export_graphs
 
-IMAGENET, DEFAULT = "imagenet", "default"
+# What `--start` may say, other than a file.
+IMAGENET = "imagenet"
+DEFAULT = "default"
 
 
 @dataclass(frozen=True)
@@ -29,32 +31,39 @@ class InitialWeights:
         return cls("the default model" if file == DEFAULT_MODEL else file.name, model, file)
 
     @classmethod
-    def choose(cls, wish: str | None, plan: TrainConfig) -> "InitialWeights":
-        """Left to choose, take the default model, unless that would spoil the test frames."""
-        architecture = plan.spec.architecture
+    def choose(cls, start: str | None, config: TrainConfig) -> "InitialWeights":
+        """Reads the weights that `start` names.
+
+        With none named, it takes the default model, unless that has another architecture or has
+        seen the test frames.
+        """
+        architecture = config.spec.architecture
         imagenet = cls(f"ImageNet weights (timm/{architecture.backbone.name})")
-        if wish == IMAGENET:
+        if start == IMAGENET:
             return imagenet
-        file = DEFAULT_MODEL if wish is None or wish == DEFAULT else Path(wish)
+        file = DEFAULT_MODEL if start is None or start == DEFAULT else Path(start)
         model = ModelFile.read(file)
-        start = cls.of(file, model)
+        of_model = cls.of(file, model)
         fits = model.spec.architecture == architecture
-        if wish is None and (not fits or frames_seen(model.card, plan.material.dataset.test)):
+        test = config.training_data.dataset.test
+        if start is None and (not fits or frames_seen(model.card, test)):
             return imagenet
         if not fits:
             raise UsageError(
-                f"{start.name} has another architecture than the preset {plan.preset.name}"
+                f"{of_model.name} has another architecture than the preset {config.recipe.name}"
             )
-        return start
+        return of_model
 
-    def graphs(self, plan: TrainConfig) -> Graphs:
-        return self.model.graphs if self.model else export_graphs(plan.spec.architecture)
+    def graphs(self, config: TrainConfig) -> Graphs:
+        """Reuses the model's graphs, or else exports new ones, which is slow."""
+        return self.model.graphs if self.model else export_graphs(config.spec.architecture)
 
-    def network(self, plan: TrainConfig) -> Network:
-        torch.manual_seed(plan.seed)
+    def network(self, config: TrainConfig) -> Network:
+        """Builds the network with these weights. Any other layers are drawn from the seed."""
+        torch.manual_seed(config.seed)
         if self.model:
             return restore(self.model)
         try:
-            return build_network(plan.spec.architecture, pretrained=True)
+            return build_network(config.spec.architecture, pretrained=True)
         except OSError as error:
             raise MopnError(f"cannot download {self.name} from huggingface.co") from error

@@ -1,12 +1,32 @@
 """Losses. Each takes predicted and target densities of shape (frames, 1, height, width)."""
 
+from dataclasses import dataclass
+
 import torch
 from torch import Tensor, nn
 
-BLOCK_CELLS = (8, 16, 32)
-BLOCK_WEIGHT = 0.25
-PHANTOM_WEIGHT = 0.8
-CROWDED, SPARSE = 20, 8  # people in a crop beyond which each one counts for less
+
+@dataclass(frozen=True)
+class LossSettings:
+    """The weights of the losses' terms, and of crops against each other."""
+
+    block_sides_cells: tuple[int, ...] = (8, 16, 32)
+    """The squares whose counts are compared. False positives are looked for in the first."""
+    block_weight: float = 0.25
+    """The weight of their errors against the Poisson deviance. More favours sums over places."""
+    crowded_people: float = 20
+    """People in a crop beyond which each one counts for less."""
+    false_positive_weight: float = 0.8
+    """The extra cost of a person's worth of density in a block that holds nobody."""
+    sparse_people: float = 8
+    """Takes the place of `crowded_people` where false positives cost extra."""
+    sparse_exponent: float = 0.7
+    """How steeply a crop's weight then falls with its people."""
+    sparse_gain: float = 2
+    """A factor on that loss, which makes up for the lower weights."""
+
+
+SETTINGS = LossSettings()
 
 
 def frobenius(predicted: Tensor, target: Tensor) -> Tensor:
@@ -14,43 +34,49 @@ def frobenius(predicted: Tensor, target: Tensor) -> Tensor:
     return (predicted - target).square().sum() / (2 * len(predicted))
 
 
-def _block_sums(density: Tensor, cells: int) -> Tensor:
-    return nn.functional.avg_pool2d(density, cells, ceil_mode=True, divisor_override=1)
+def _frame_sums(values: Tensor) -> Tensor:
+    return values.sum(dim=(1, 2, 3))
+
+
+def _block_sums(density: Tensor, side_cells: int) -> Tensor:
+    return nn.functional.avg_pool2d(density, side_cells, ceil_mode=True, divisor_override=1)
 
 
 def _block_errors(error: Tensor) -> Tensor:
-    """For each frame, the absolute errors of the counts in blocks of three sizes, summed."""
-    sums = (_block_sums(error, cells) for cells in BLOCK_CELLS)
-    return torch.stack([blocks.abs().sum(dim=(1, 2, 3)) for blocks in sums]).sum(dim=0)
+    """Sums, for each frame, the absolute errors of the counts in blocks of every size."""
+    by_size = [_frame_sums(_block_sums(error, side).abs()) for side in SETTINGS.block_sides_cells]
+    return torch.stack(by_size).sum(dim=0)
 
 
-def _balanced(losses: Tensor, target: Tensor) -> Tensor:
-    """Without this, one crop of a stadium outweighs a hundred of a street."""
-    return (losses * (1 + target.sum(dim=(1, 2, 3)) / CROWDED).rsqrt()).mean()
+def _balanced_mean(losses: Tensor, target: Tensor) -> Tensor:
+    """Averages with less weight on crowded frames, or a stadium outweighs a hundred streets."""
+    return (losses * (1 + _frame_sums(target) / SETTINGS.crowded_people).rsqrt()).mean()
 
 
 def _deviance_and_blocks(predicted: Tensor, target: Tensor) -> Tensor:
-    """The Poisson deviance of each cell finds heads; the error of block counts gets sums right."""
     deviance = predicted - target + torch.xlogy(target, target) - target * (predicted + 1e-8).log()
-    return deviance.sum(dim=(1, 2, 3)) + BLOCK_WEIGHT * _block_errors(predicted - target)
+    return _frame_sums(deviance) + SETTINGS.block_weight * _block_errors(predicted - target)
 
 
 def poisson_and_blocks(predicted: Tensor, target: Tensor) -> Tensor:
-    return _balanced(_deviance_and_blocks(predicted, target), target)
+    """Adds each cell's Poisson deviance, which finds heads, to the error of block counts."""
+    return _balanced_mean(_deviance_and_blocks(predicted, target), target)
 
 
-def with_few_phantoms(predicted: Tensor, target: Tensor) -> Tensor:
-    """For unknown cameras, where one lamp post counted among five people is a large error.
+def with_false_positive_penalty(predicted: Tensor, target: Tensor) -> Tensor:
+    """Adds a cost for density in empty blocks to the same terms, and weighs sparse crops more.
 
-    Density in a block that holds nobody costs extra, and sparse crops weigh more.
+    It is for unknown cameras, where one lamp post counted among five people is a large error.
     """
-    cells = BLOCK_CELLS[0]
-    people, seen = (_block_sums(each, cells) for each in (target, predicted))
-    phantoms = (seen * (people == 0)).sum(dim=(1, 2, 3))
-    losses = _deviance_and_blocks(predicted, target) + PHANTOM_WEIGHT * phantoms
-    return 2 * (losses * (1 + target.sum(dim=(1, 2, 3)) / SPARSE) ** -0.7).mean()
+    side = SETTINGS.block_sides_cells[0]
+    is_empty = _block_sums(target, side) == 0
+    false_positives = _frame_sums(_block_sums(predicted, side) * is_empty)
+    penalty = SETTINGS.false_positive_weight * false_positives
+    losses = _deviance_and_blocks(predicted, target) + penalty
+    weights = (1 + _frame_sums(target) / SETTINGS.sparse_people) ** -SETTINGS.sparse_exponent
+    return SETTINGS.sparse_gain * (losses * weights).mean()
 
 
-def flicker(error: Tensor, error_before: Tensor, target: Tensor) -> Tensor:
-    """How much the error of block counts changed since the frame before."""
-    return _balanced(_block_errors(error - error_before), target)
+def flicker(error: Tensor, previous_error: Tensor, target: Tensor) -> Tensor:
+    """Measures how much the error of block counts changed since the frame before."""
+    return _balanced_mean(_block_errors(error - previous_error), target)

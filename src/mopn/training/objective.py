@@ -10,49 +10,51 @@ from mopn.training.recipes import Recipe, Stage
 
 
 class Objective(nn.Module):
-    """Freezes everything that the stage does not train."""
+    """Computes a batch's loss, with everything frozen that the stage does not train."""
 
-    def __init__(self, network: Network, preset: Recipe, stage: Stage):
+    def __init__(self, network: Network, recipe: Recipe, stage: Stage):
         super().__init__()
-        self.network, self.preset, self.stage = network, preset, stage
+        self.network = network
+        self.recipe = recipe
+        self.stage = stage
         for name, part in network.named_children():
             part.requires_grad_(name in stage.trains)
-        self._frozen = network.extractor.stem() if stage.freezes_stem else []
-        for layer in self._frozen:
+        self._frozen_stem = network.extractor.stem() if stage.freezes_stem else []
+        for layer in self._frozen_stem:
             layer.requires_grad_(False)
-        self.carried: list[Tensor] = []  # the last frame's state, for a batch that continues
+        self.recurrent_state: list[Tensor] = []  # the last frame's, for a batch that continues
 
     def optimizer(self) -> torch.optim.Optimizer:
-        """Adam. Each group's `boost` multiplies the stage's rate."""
+        """Makes an AdamW. Each group has a `rate_factor`, which multiplies the stage's rate."""
         groups: dict[tuple[float, float], list[Tensor]] = {}
         for name, weight in self.network.named_parameters():
             if weight.requires_grad:
-                boost = self.stage.fusion_boost if ".fusions." in name else 1
-                decay = self.preset.weight_decay if weight.dim() > 1 else 0
-                groups.setdefault((boost, decay), []).append(weight)
+                rate_factor = self.stage.fusion_rate_factor if ".fusions." in name else 1
+                decay = self.recipe.weight_decay if weight.dim() > 1 else 0
+                groups.setdefault((rate_factor, decay), []).append(weight)
         return torch.optim.AdamW(
             [
-                {"params": weights, "boost": boost, "weight_decay": decay}
-                for (boost, decay), weights in groups.items()
+                {"params": weights, "rate_factor": rate_factor, "weight_decay": decay}
+                for (rate_factor, decay), weights in groups.items()
             ],
-            lr=self.stage.rate,
+            lr=self.stage.learning_rate,
             fused=True,
         )
 
     def forward(self, batch: Batch) -> Tensor:
-        self.network.train(self.stage.learns_norms)
-        for layer in self._frozen:
+        self.network.train(self.stage.updates_batch_norm)
+        for layer in self._frozen_stem:
             layer.eval()
         features = self.network.extractor(batch.pictures.flatten(0, 1))
-        moments_and_shots, scored = batch.labelled.shape, batch.labelled.clone()
-        if self.stage.motion:
-            densities = self._unroll(
-                [each.unflatten(0, moments_and_shots) for each in features], batch
-            )
-            scored[0] = False  # the first moment only supplies the earlier maps
+        time_and_shots = batch.labelled.shape
+        scored = batch.labelled.clone()
+        if self.stage.trains_motion:
+            features = [each.unflatten(0, time_and_shots) for each in features]
+            densities = self._unroll(features, batch)
+            scored[0] = False  # the first frame only supplies the state
         else:
-            densities = self.network.baseline(features).density.unflatten(0, moments_and_shots)
-        loss = self.preset.loss(densities[scored], batch.targets[scored])
+            densities = self.network.baseline(features).density.unflatten(0, time_and_shots)
+        loss = self.recipe.loss(densities[scored], batch.targets[scored])
         pairs = batch.labelled[1:] & batch.labelled[:-1]
         if self.stage.flicker_weight and pairs.any():
             errors = densities - batch.targets
@@ -63,17 +65,18 @@ class Objective(nn.Module):
         return loss
 
     def _unroll(self, features: list[Tensor], batch: Batch) -> Tensor:
-        if batch.continues and self.carried:
-            densities = [batch.targets[0]]
-            state = self.carried
+        """Decodes the frames in order, each with the state of the one before."""
+        if batch.continues and self.recurrent_state:
+            densities = [batch.targets[0]]  # a stand-in with no error: the last batch scored it
+            state = self.recurrent_state
         else:
             first = self.network.decode([each[0] for each in features])
             densities = [first.density]
             state = first.state
-        for moment in range(1, len(batch.pictures)):
-            motion = [level[moment - 1] for level in batch.motion]
-            prediction = self.network.decode([each[moment] for each in features], state, motion)
+        for time in range(1, len(batch.pictures)):
+            motion = [level[time - 1] for level in batch.motion]
+            prediction = self.network.decode([each[time] for each in features], state, motion)
             densities.append(prediction.density)
             state = prediction.state
-        self.carried = [each.detach() for each in state]
+        self.recurrent_state = [each.detach() for each in state]
         return torch.stack(densities)

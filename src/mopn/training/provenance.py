@@ -8,33 +8,39 @@ from mopn.training.checkpoint import Checkpoint
 from mopn.training.config import TrainConfig
 from mopn.training.initial_weights import InitialWeights
 
+SCORES_ON_CARD = ("frames", "mae", "rmse", "jitter")
 
-def describe(plan: TrainConfig, start: InitialWeights, flow: str) -> dict[str, Any]:
-    """What must be the same for a run to resume another."""
-    material = plan.material
+
+def describe_request(config: TrainConfig, initial_weights: InitialWeights) -> dict[str, Any]:
+    """Lists what must be the same for a run to resume another. A refusal names these keys."""
+    training_data = config.training_data
     return {
-        "preset": plan.preset.name,
-        "data": label_hashes([*material.train, *material.validation]),
-        "scale": material.dataset.sizing.model_dump(),
-        "targets": plan.sigma,
-        "budget": [plan.minutes, plan.epochs, *(stage.steps for stage in plan.preset.stages)],
-        "seed": plan.seed,
-        "start": start.name,
-        "flow": flow,
+        "preset": config.recipe.name,
+        "data": label_hashes([*training_data.train, *training_data.validation]),
+        "scale": training_data.dataset.sizing.model_dump(),
+        "targets": config.sigma,
+        "budget": [config.minutes, config.epochs, *(stage.steps for stage in config.recipe.stages)],
+        "seed": config.seed,
+        "start": initial_weights.name,
+        "flow": config.flow_name,
     }
 
 
-def make_card(plan: TrainConfig, start: InitialWeights, state: Checkpoint) -> Card:
-    """A model inherits the data, and so the terms, of the one it started from."""
-    earlier = start.model.card if start.model else None
+def make_card(config: TrainConfig, initial_weights: InitialWeights, checkpoint: Checkpoint) -> Card:
+    """Makes a finished run's card. It inherits the data, and so the terms, of its initial model."""
+    credits = list(config.training_data.credits)
+    seen = set(checkpoint.request["data"])
+    if initial_weights.model:
+        credits += initial_weights.model.card.data
+        seen.update(initial_weights.model.card.seen)
     return Card(
-        preset=plan.preset.name,
-        started_from=start.name,
-        data=tuple(dict.fromkeys([*plan.material.credits, *(earlier.data if earlier else ())])),
-        flow=state.request["flow"],
-        seed=plan.seed,
-        steps=state.steps,
-        validation={name: state.chosen[name] for name in ("frames", "mae", "rmse", "jitter")},
-        limits=tuple(plan.material.limits),
-        seen=tuple(sorted({*state.request["data"], *(earlier.seen if earlier else ())})),
+        preset=config.recipe.name,
+        started_from=initial_weights.name,
+        data=tuple(dict.fromkeys(credits)),
+        flow=config.flow_name,
+        seed=config.seed,
+        steps=checkpoint.steps,
+        validation={name: checkpoint.best_validation[name] for name in SCORES_ON_CARD},
+        limits=tuple(config.training_data.limits),
+        seen=tuple(sorted(seen)),
     )

@@ -10,7 +10,10 @@ from mopn.arrays import FlowField, GreyPicture
 from mopn.errors import MopnError
 from mopn.flow.estimator import FlowEstimator
 
-MIN_SIDE, SIDE_MULTIPLE = 128, 8  # what RAFT's correlation pyramid needs
+# What RAFT's correlation pyramid needs of a picture, in pixels.
+MIN_SIDE = 128
+SIDE_MULTIPLE = 8
+BUILDERS = {"small": optical_flow.raft_small, "large": optical_flow.raft_large}
 
 
 class RaftFlow:
@@ -18,7 +21,7 @@ class RaftFlow:
 
     def __init__(self, size: str, weights: Path | None = None):
         """`size` is "small" or "large". Without `weights`, torchvision downloads its own."""
-        build = getattr(optical_flow, f"raft_{size}")
+        build = BUILDERS[size]
         try:
             self._network = build(weights=None if weights else "DEFAULT").eval()
             if weights:
@@ -32,6 +35,7 @@ class RaftFlow:
 
     @torch.no_grad()
     def _estimate(self, current: GreyPicture, previous: GreyPicture) -> FlowField:
+        """Pads both pictures to a size that RAFT takes, and crops its last refinement back."""
         height, width = current.shape
         below, right = (max(MIN_SIDE - side, -side % SIDE_MULTIPLE) for side in (height, width))
         images = (

@@ -1,4 +1,4 @@
-"""How each architecture is trained."""
+"""Recipes: each is a network, and the stages in which it is trained."""
 
 import math
 from collections.abc import Callable
@@ -7,156 +7,199 @@ from typing import Any
 
 from torch import Tensor
 
-from mopn.model.presets import FAST, PAPER
+from mopn.model import presets
 from mopn.model.spec import ModelSpec
 from mopn.training import losses
+from mopn.training.options import RecipeName
 
-WARM_UP = 0.03  # the share of a stage over which a falling rate first rises
-SINGLE_FRAME, MOTION = ("extractor", "baseline"), ("motion",)
+# The parts of the network that a stage may train.
+SINGLE_FRAME = ("extractor", "baseline")
+MOTION = ("motion",)
 
 
 @dataclass(frozen=True)
 class Crops:
-    """A batch of random square shots."""
+    """The shape of a batch of random square shots."""
 
-    side: int
+    side: int  # pixels
     shots: int
     length: int = 1  # frames in a shot
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Stage:
+    """One stretch of training, with its own optimizer and schedule."""
+
     name: str
-    trains: tuple[str, ...]  # parts of the network; the others are frozen
-    share: float  # of the epochs; and, against the other stages' shares, of the minutes
-    rate: float
-    final_rate: float
-    freezes_stem: bool = False  # the extractor's early layers stay as they are
-    crops: Crops | None = None  # None takes whole frames in order, two at a time
-    learns_norms: bool = False  # batch norm follows the batches, instead of being frozen
-    keeps_best: bool = True  # ends on the weights that validated best, instead of the last
-    keeps_level: bool = False  # ends with the mean count that it began with
-    pull_back: float = 0.0  # this share of the motion decoder's change is undone at the end
+    trains: tuple[str, ...]
+    """Parts of the network. The others are frozen."""
+    share: float = 1
+    """Of the epochs; and, against the other stages' shares, of the minutes."""
+    steps: int | None = None
+    """A fixed length, instead of a share of the epochs."""
+    learning_rate: float
+    final_learning_rate: float
+    """The rate falls to this along a cosine. If the two are equal, it is constant."""
+    warmup_share: float = 0.03
+    """The share of the stage over which a falling rate first rises."""
+    warmup_start: float = 0.02
+    """The share of the rate from which it rises."""
+    fusion_rate_factor: float = 1.0
+    """The new fusion layers learn this much faster than the copied ones."""
+    crops: Crops | None = None
+    """None takes whole frames in order, two at a time."""
+    freezes_stem: bool = False
+    """The extractor's early layers stay as they are."""
+    updates_batch_norm: bool = False
+    """Batch norm's statistics follow the batches, instead of being frozen."""
     flicker_weight: float = 0.0
-    fusion_boost: float = 1.0  # the new fusion layers learn this much faster than the copied ones
-    steps: int | None = None  # a fixed length, instead of a share
+    """The weight of the loss on changes of the error between frames. More gives steadier counts."""
+    keeps_best: bool = True
+    """It ends on the weights that validated best, instead of the last."""
+    keeps_mean_count: bool = False
+    """It ends by scaling the density back to the mean validation count that it began with."""
+    pull_back: float = 0.0
+    """This share of the motion decoder's change from the baseline is undone at the end."""
 
     @property
-    def motion(self) -> bool:
+    def trains_motion(self) -> bool:
         return "motion" in self.trains
 
-    def rate_at(self, progress: float) -> float:
-        if self.rate == self.final_rate:
-            return self.rate
+    def learning_rate_at(self, progress: float) -> float:
+        """Gives the rate when `progress`, from 0 to 1, of the stage is done."""
+        peak = self.learning_rate
+        final = self.final_learning_rate
+        if peak == final:
+            return peak
         cosine = (1 + math.cos(math.pi * progress)) / 2
-        warmth = min(1, 0.02 + progress / WARM_UP)
-        return warmth * (self.final_rate + (self.rate - self.final_rate) * cosine)
+        warmup = min(1, self.warmup_start + progress / self.warmup_share)
+        return warmup * (final + (peak - final) * cosine)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Recipe:
-    name: str  # for the model's card
-    spec: ModelSpec  # the data set's working size replaces its own
+    """A network and how it is trained, whatever the data. Users call it a preset."""
+
+    name: str
+    """For the model's card."""
+    spec: ModelSpec
+    """The data set's working size replaces its own."""
     stages: tuple[Stage, ...]
     epochs: int
+    """The budget, if the user gives none."""
     epochs_between_validations: int
     loss: Callable[[Tensor, Tensor], Tensor]
-    sigma: float | None = None  # the blur of a head in pixels, if not the data set's own
+    sigma: float | None = None
+    """The blur of a head in pixels, if not the data set's own."""
     weight_decay: float = 0.0
-    max_gradient: float | None = None
-    mixed_precision: bool = False  # bf16, where the hardware has it
+    max_gradient_norm: float | None = None
+    mixed_precision: bool = False
+    """Whether to use bf16, where the hardware has it."""
+    general_variant: "Recipe | None" = None
+    """What takes its place on the general mix. Without one, it cannot train on that mix."""
 
-    def with_stage(self, number: int, **changes: Any) -> "Recipe":
+    def with_stage(self, index: int, **changes: Any) -> "Recipe":
+        """The same, with these fields of one stage changed."""
         stages = list(self.stages)
-        stages[number] = replace(stages[number], **changes)
+        stages[index] = replace(stages[index], **changes)
         return replace(self, stages=tuple(stages))
 
 
-RECIPES = {
-    "fast": Recipe(
-        "fast",
-        FAST,
-        stages=(
-            Stage(
-                "baseline",
-                SINGLE_FRAME,
-                0.72,
-                1.5e-3,
-                1e-4,
-                crops=Crops(256, 8),
-                learns_norms=True,
-                keeps_best=False,
-            ),
-            # Larger crops and frozen norms, because that is how the network will be run.
-            Stage("settling", SINGLE_FRAME, 0.14, 8e-5, 0, crops=Crops(384, 4)),
-            Stage(
-                "motion",
-                MOTION,
-                0.14,
-                1e-4,
-                0,
-                crops=Crops(256, 1, length=8),
-                keeps_best=False,
-                keeps_level=True,
-                flicker_weight=2,
-                fusion_boost=30,
-            ),
+_FAST = Recipe(
+    name="fast",
+    spec=presets.FAST,
+    stages=(
+        Stage(
+            name="baseline",
+            trains=SINGLE_FRAME,
+            share=0.72,
+            learning_rate=1.5e-3,
+            final_learning_rate=1e-4,
+            crops=Crops(side=256, shots=8),
+            updates_batch_norm=True,
+            keeps_best=False,
         ),
-        epochs=50,
-        epochs_between_validations=4,
-        loss=losses.poisson_and_blocks,
-        sigma=4.0,
-        weight_decay=0.02,
-        max_gradient=100.0,
-        mixed_precision=True,
-    ),
-    "paper": Recipe(
-        "paper",
-        PAPER,
-        stages=(
-            Stage("baseline", SINGLE_FRAME, 1, 1e-5, 1e-5),
-            Stage("motion", MOTION, 1, 1e-5, 1e-5),
+        # Larger crops and frozen batch norm, because that is how the network will be run.
+        Stage(
+            name="settling",
+            trains=SINGLE_FRAME,
+            share=0.14,
+            learning_rate=8e-5,
+            final_learning_rate=0,
+            crops=Crops(side=384, shots=4),
         ),
-        epochs=2000,
-        epochs_between_validations=1,
-        loss=losses.frobenius,
+        Stage(
+            name="motion",
+            trains=MOTION,
+            share=0.14,
+            learning_rate=1e-4,
+            final_learning_rate=0,
+            fusion_rate_factor=30,
+            crops=Crops(side=256, shots=1, length=8),
+            flicker_weight=2,
+            keeps_best=False,
+            keeps_mean_count=True,
+        ),
     ),
-}
+    epochs=50,
+    epochs_between_validations=4,
+    loss=losses.poisson_and_blocks,
+    sigma=4.0,
+    weight_decay=0.02,
+    max_gradient_norm=100.0,
+    mixed_precision=True,
+)
 
-# The general mix validates on stills, which cannot show a drift in the motion decoder's level.
-# So its flicker term, which pulls that level down, is weak, and most of its change is undone.
-GENERAL = (
-    replace(RECIPES["fast"], loss=losses.with_few_phantoms)
-    .with_stage(0, share=0.83, rate=1e-3, final_rate=5e-5, freezes_stem=True)
+# The general mix validates on stills, which cannot show a drift in the motion decoder's mean count.
+# So its flicker term, which pulls that count down, is weak, and most of its change is undone.
+_FAST_ON_GENERAL_MIX = (
+    replace(_FAST, loss=losses.with_false_positive_penalty)
+    .with_stage(0, share=0.83, learning_rate=1e-3, final_learning_rate=5e-5, freezes_stem=True)
     .with_stage(1, share=0.07, freezes_stem=True, keeps_best=False)
     .with_stage(
         2,
         share=0.1,
-        crops=Crops(256, 1, length=5),
-        keeps_level=False,
+        crops=Crops(side=256, shots=1, length=5),
         flicker_weight=0.5,
+        keeps_mean_count=False,
         pull_back=0.7,
     )
 )
 
-# For a few frames of one camera. Norms stay frozen, because so few frames would skew them, and
+_PAPER = Recipe(
+    name="paper",
+    spec=presets.PAPER,
+    stages=(
+        Stage(name="baseline", trains=SINGLE_FRAME, learning_rate=1e-5, final_learning_rate=1e-5),
+        Stage(name="motion", trains=MOTION, learning_rate=1e-5, final_learning_rate=1e-5),
+    ),
+    epochs=2000,
+    epochs_between_validations=1,
+    loss=losses.frobenius,
+)
+
+RECIPES: dict[RecipeName, Recipe] = {
+    "fast": replace(_FAST, general_variant=_FAST_ON_GENERAL_MIX),
+    "paper": _PAPER,
+}
+
+# For a few frames of one camera. Batch norm stays frozen, because so few frames would skew it, and
 # more steps or a higher rate would only learn the frames by heart. They are too few to teach
 # motion: the motion decoder takes the tuned layers, and keeps its own fusion. The name and the spec
 # are replaced by those of the model that is adapted.
 ADAPTING = replace(
-    RECIPES["fast"],
+    _FAST,
     stages=(
         Stage(
-            "tuning",
-            SINGLE_FRAME,
-            1,
-            7e-5,
-            0,
-            freezes_stem=True,
-            crops=Crops(256, 4),
-            keeps_best=False,
+            name="tuning",
+            trains=SINGLE_FRAME,
             steps=600,
+            learning_rate=7e-5,
+            final_learning_rate=0,
+            crops=Crops(side=256, shots=4),
+            freezes_stem=True,
+            keeps_best=False,
         ),
     ),
-    epochs_between_validations=10**6,
+    epochs_between_validations=10**6,  # never
 )

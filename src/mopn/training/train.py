@@ -1,4 +1,4 @@
-"""From a plan to a model file."""
+"""A whole training run, from its configuration to a model file."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -11,48 +11,57 @@ from mopn.evaluation.plots import plot_learning
 from mopn.model.card import Card
 from mopn.model.file import ModelFile
 from mopn.model.spec import ScaleSearch
-from mopn.training.calibration import fit_height_regressor
+from mopn.training import calibration
 from mopn.training.checkpoint import Checkpoint
 from mopn.training.config import TrainConfig
 from mopn.training.export import export
 from mopn.training.initial_weights import InitialWeights
-from mopn.training.provenance import describe, make_card
+from mopn.training.provenance import describe_request, make_card
 from mopn.training.trainer import Report, Trainer
 
-HEIGHT_CROPS = 1500
+
+def checkpoint_path(output: Path) -> Path:
+    """Where the run that makes this model file is saved until it ends."""
+    return output.with_suffix(".checkpoint")
 
 
-def _with_scale_search(model: ModelFile, plan: TrainConfig) -> ModelFile:
-    if (scenes := plan.material.measured) is None:
+def curves_path(output: Path) -> Path:
+    """Where this model file's learning curves are drawn."""
+    return output.with_suffix(".curves.png")
+
+
+def _with_scale_search(model: ModelFile, config: TrainConfig) -> ModelFile:
+    """Fits a height regressor and adds a scale search, if the data has people of known height."""
+    pool = config.training_data.height_pool
+    if pool is None:
         return model
-    crops = min(HEIGHT_CROPS, frame_count(plan.material.train))
-    regressor = fit_height_regressor(OpenVinoEngine(model), scenes, crops, plan.seed)
+    crops = min(calibration.SETTINGS.max_crops, frame_count(config.training_data.train))
+    regressor = calibration.fit_height_regressor(OpenVinoEngine(model), pool, crops, config.seed)
     return replace(model, spec=model.spec.with_search(ScaleSearch(height_regressor=regressor)))
 
 
-def companions(output: Path) -> tuple[Path, Path]:
-    """The checkpoint and the picture of the learning curves that go with a model file."""
-    return output.with_suffix(".checkpoint"), output.with_suffix(".curves.png")
-
-
 def train(
-    plan: TrainConfig,
-    start: InitialWeights,
-    flow: str,
+    config: TrainConfig,
+    initial_weights: InitialWeights,
     output: Path,
     accelerator: Accelerator,
     report: Report,
     started: float,
 ) -> Card:
-    checkpoint_file, curves = companions(output)
-    state = Checkpoint.resume(checkpoint_file, describe(plan, start, flow))
-    network = start.network(plan)
+    """Trains, or resumes a stopped run, and writes the model and its learning curves.
+
+    The budget of minutes is counted from `started`, a reading of `time.monotonic`.
+    """
+    checkpoint_file = checkpoint_path(output)
+    checkpoint = Checkpoint.resume(checkpoint_file, describe_request(config, initial_weights))
+    network = initial_weights.network(config)
     # Exported first, so that the time it takes is known before the minutes are shared out.
-    graphs = start.graphs(plan)
-    Trainer(network, plan, accelerator, state, checkpoint_file, report, started).run()
-    card = make_card(plan, start, state)
+    graphs = initial_weights.graphs(config)
+    Trainer(network, config, accelerator, checkpoint, checkpoint_file, report, started).run()
+    card = make_card(config, initial_weights, checkpoint)
     if accelerator.is_main_process:
-        _with_scale_search(export(network, graphs, plan.spec, card), plan).write(output)
-        plot_learning(state.losses, state.history, curves)
+        model = export(network, graphs, config.spec, card)
+        _with_scale_search(model, config).write(output)
+        plot_learning(checkpoint.losses, checkpoint.history, curves_path(output))
         checkpoint_file.unlink()
     return card

@@ -1,4 +1,4 @@
-"""Taking a network through the stages of a plan."""
+"""The training loop, which takes a network through the stages of a recipe."""
 
 import copy
 import math
@@ -12,6 +12,7 @@ from typing import Any
 import torch
 from accelerate import Accelerator
 from accelerate.utils import send_to_device
+from torch import nn
 
 from mopn.engines.torch import TorchEngine
 from mopn.errors import MopnError
@@ -19,14 +20,15 @@ from mopn.evaluation.metrics import Comparison, Scores, compare
 from mopn.nn.network import Network
 from mopn.training.checkpoint import Checkpoint
 from mopn.training.config import TrainConfig
+from mopn.training.data.batches import Batch
 from mopn.training.data.store import FrameStore
-from mopn.training.hardware import has_bf16, loaded_ahead
+from mopn.training.hardware import has_bf16, prefetch_batches
 from mopn.training.objective import Objective
 from mopn.training.recipes import Stage
 
 SAVE_EVERY_SECONDS = 20
 
-# The stage's name, how much of it is done, and the validation that has just been made, if any.
+# The stage's name, its progress from 0 to 1, and the validation that has just been made, if any.
 Report = Callable[[str, float, dict[str, Any] | None], None]
 
 
@@ -36,134 +38,162 @@ def _mean_count(comparisons: list[Comparison]) -> float:
 
 @dataclass
 class Trainer:
+    """Trains a network from where `checkpoint` stands, and keeps that checkpoint up to date."""
+
     network: Network
-    plan: TrainConfig
+    config: TrainConfig
     accelerator: Accelerator
-    state: Checkpoint
+    checkpoint: Checkpoint
     checkpoint_file: Path
     report: Report
     started: float = field(default_factory=time.monotonic)  # when the command did
     store: FrameStore = field(default_factory=FrameStore)
 
     def __post_init__(self) -> None:
-        self._origin = self.started - self.state.seconds
-        self._saved = time.monotonic()
+        self._run_started = self.started - self.checkpoint.seconds  # as if it had never stopped
+        self._last_saved = time.monotonic()
         self._validation_seconds = 0.0
 
     def run(self) -> None:
-        """Leaves the chosen weights in the network."""
-        state, stages = self.state, self.plan.preset.stages
+        """Runs the stages that are left, and leaves the chosen weights in the network."""
+        checkpoint = self.checkpoint
+        stages = self.config.recipe.stages
         self.network.to(self.accelerator.device)
-        if state.weights:
-            self.network.load_state_dict(state.weights)
+        if checkpoint.weights:
+            self.network.load_state_dict(checkpoint.weights)
         else:
             self._validate(stages[0])  # where the curves start, and how long a validation takes
-            state.stage_began, state.level = self._elapsed(), state.history[-1]["level"]
-        while state.stage < len(stages):
-            stage = stages[state.stage]
+            checkpoint.stage_began = self._elapsed()
+            checkpoint.mean_count = checkpoint.history[-1]["mean_count"]
+        while checkpoint.stage < len(stages):
+            stage = stages[checkpoint.stage]
             self._run_stage(stage)
-            if state.best_weights:
-                self.network.load_state_dict(state.best_weights)
-            if not stage.motion:
+            if checkpoint.best_weights:
+                self.network.load_state_dict(checkpoint.best_weights)
+            if not stage.trains_motion:
                 self.network.start_motion_decoder()
-            state.finish_stage(stage.name, self._elapsed())
+            checkpoint.finish_stage(stage.name, self._elapsed())
             self._save()
 
     def _elapsed(self) -> float:
-        return time.monotonic() - self._origin
+        return time.monotonic() - self._run_started
 
     def _run_stage(self, stage: Stage) -> None:
-        state, preset, accelerator = self.state, self.plan.preset, self.accelerator
-        if stage.motion and not self.network.motion:  # it has no warp level
+        """Trains until the stage's budget is spent, validating and saving on the way."""
+        checkpoint = self.checkpoint
+        recipe = self.config.recipe
+        if stage.trains_motion and not self.network.motion:  # it has no warp level
             return
-        batches = self.plan.batches(state.stage, self.store)
-        if not batches.per_epoch:  # stills, taken whole, have no motion to learn from
+        source = self.config.batches(checkpoint.stage, self.store)
+        if not source.per_epoch:  # stills, taken whole, have no motion to learn from
             return
-        steps_per_epoch = batches.per_epoch / accelerator.num_processes
-        validate_every = math.ceil(preset.epochs_between_validations * steps_per_epoch)
-        objective = Objective(self.network, preset, stage)
-        objective.carried = send_to_device(state.carried, accelerator.device)
+        steps_per_epoch = source.per_epoch / self.accelerator.num_processes
+        validate_every = math.ceil(recipe.epochs_between_validations * steps_per_epoch)
+        objective = Objective(self.network, recipe, stage)
+        objective.recurrent_state = send_to_device(
+            checkpoint.recurrent_state, self.accelerator.device
+        )
         optimizer = objective.optimizer()
-        if state.optimizer:
-            optimizer.load_state_dict(state.optimizer)
-        shared = accelerator.prepare_model(objective)
-        bf16 = preset.mixed_precision and has_bf16(accelerator.device)
-        schedule = self._schedule(stage, self.plan.steps(state.stage, steps_per_epoch))
-        for done, batch in zip(
-            schedule, loaded_ahead(batches.batch, state.step, accelerator), strict=False
-        ):
-            if state.step and state.step % validate_every == 0:
-                self._validate(stage, done)
+        if checkpoint.optimizer:
+            optimizer.load_state_dict(checkpoint.optimizer)
+        distributed = self.accelerator.prepare_model(objective)
+        schedule = self._schedule(stage, self.config.steps(checkpoint.stage, steps_per_epoch))
+        batches = prefetch_batches(source.batch, checkpoint.step, self.accelerator)
+        for progress, batch in zip(schedule, batches, strict=False):
+            if checkpoint.step and checkpoint.step % validate_every == 0:
+                self._validate(stage, progress)
             for group in optimizer.param_groups:
-                group["lr"] = group["boost"] * stage.rate_at(done)
-            with torch.autocast(accelerator.device.type, torch.bfloat16, enabled=bf16):
-                loss = shared(send_to_device(batch, accelerator.device))
-            if not loss.isfinite():
-                raise MopnError(f"training diverged at step {state.step} of the {stage.name} stage")
-            accelerator.backward(loss)
-            if preset.max_gradient:
-                torch.nn.utils.clip_grad_norm_(
-                    objective.parameters(), preset.max_gradient, foreach=True
-                )
-            optimizer.step()
-            optimizer.zero_grad()
-            state.step += 1
-            state.losses.setdefault(stage.name, []).append(loss.item())
-            self.report(stage.name, done, None)
-            if time.monotonic() - self._saved > SAVE_EVERY_SECONDS:
-                state.optimizer, state.carried = optimizer.state_dict(), objective.carried
+                group["lr"] = group["rate_factor"] * stage.learning_rate_at(progress)
+            self._step(stage, distributed, optimizer, batch)
+            self.report(stage.name, progress, None)
+            if time.monotonic() - self._last_saved > SAVE_EVERY_SECONDS:
+                checkpoint.optimizer = optimizer.state_dict()
+                checkpoint.recurrent_state = objective.recurrent_state
                 self._save()
         if stage.pull_back:
             self.network.pull_motion_decoder_back(stage.pull_back)
-        if stage.keeps_level:
-            self._restore_level(stage)
-        self._validate(stage, 1)
-        accelerator.free_memory()
+        if stage.keeps_mean_count:
+            self._restore_mean_count(stage)
+        self._validate(stage, progress=1)
+        self.accelerator.free_memory()
+
+    def _step(
+        self, stage: Stage, objective: nn.Module, optimizer: torch.optim.Optimizer, batch: Batch
+    ) -> None:
+        """Takes one step of gradient descent, and records its loss."""
+        checkpoint = self.checkpoint
+        recipe = self.config.recipe
+        device = self.accelerator.device
+        uses_bf16 = recipe.mixed_precision and has_bf16(device)
+        with torch.autocast(device.type, torch.bfloat16, enabled=uses_bf16):
+            loss = objective(send_to_device(batch, device))
+        if not loss.isfinite():
+            raise MopnError(
+                f"training diverged at step {checkpoint.step} of the {stage.name} stage"
+            )
+        self.accelerator.backward(loss)
+        if recipe.max_gradient_norm:
+            nn.utils.clip_grad_norm_(objective.parameters(), recipe.max_gradient_norm, foreach=True)
+        optimizer.step()
+        optimizer.zero_grad()
+        checkpoint.step += 1
+        checkpoint.losses.setdefault(stage.name, []).append(loss.item())
 
     def _schedule(self, stage: Stage, steps: float) -> Iterator[float]:
-        """How much of the stage is done, before each of its steps. There is at least one."""
-        state = self.state
-        allowed = self.plan.seconds(state.stage, state.stage_began)
-        closing_passes = 2 if stage.keeps_level else 1
+        """Yields the stage's progress before each of its steps. There is at least one."""
+        checkpoint = self.checkpoint
+        allowed_seconds = self.config.seconds(checkpoint.stage, checkpoint.stage_began)
+        closing_validations = 2 if stage.keeps_mean_count else 1
         while True:
-            usable = max(allowed - closing_passes * self._validation_seconds, 1e-3)
-            done = max(state.step / steps, (self._elapsed() - state.stage_began) / usable)
+            closing_seconds = closing_validations * self._validation_seconds
+            usable_seconds = max(allowed_seconds - closing_seconds, 1e-3)
+            spent_seconds = self._elapsed() - checkpoint.stage_began
+            own_progress = max(checkpoint.step / steps, spent_seconds / usable_seconds)
             # Processes have their own clocks, and must agree on the rate and the last step.
-            done = (
-                self.accelerator.gather(torch.tensor([done], device=self.accelerator.device))
-                .max()
-                .item()
-            )
-            if done >= 1 and state.step:
+            to_gather = torch.tensor([own_progress], device=self.accelerator.device)
+            progress = self.accelerator.gather(to_gather).max().item()
+            if progress >= 1 and checkpoint.step:
                 return
-            yield min(done, 1)
+            yield min(progress, 1)
 
-    def _compare(self, *, motion: bool) -> list[Comparison]:
-        material, flow = self.plan.material, self.plan.flow if motion else None
-        engine = TorchEngine(self.network, self.plan.spec.on_every_frame())
-        return list(compare(engine, material.validation, material.dataset, flow))
+    def _count_validation_frames(self, *, motion: bool) -> list[Comparison]:
+        training_data = self.config.training_data
+        flow = self.config.flow if motion else None
+        engine = TorchEngine(self.network, self.config.spec.on_every_frame())
+        return list(compare(engine, training_data.validation, training_data.dataset, flow))
 
-    def _restore_level(self, stage: Stage) -> None:
-        """Learning steadiness on crops shifts whole frames' counts by a few percent. Undo that."""
-        level = _mean_count(self._compare(motion=stage.motion))
-        factor = (self.state.level + 1) / (level + 1)  # the 1 is for empty scenes
-        self.network.scale_density(factor, motion=stage.motion)
+    def _restore_mean_count(self, stage: Stage) -> None:
+        """Undoes the few percent by which learning steadiness on crops shifts whole frames."""
+        mean_count = _mean_count(self._count_validation_frames(motion=stage.trains_motion))
+        factor = (self.checkpoint.mean_count + 1) / (mean_count + 1)  # the 1 is for empty scenes
+        self.network.scale_density(factor, motion=stage.trains_motion)
 
-    def _validate(self, stage: Stage, done: float = 0) -> None:
-        state, began = self.state, time.monotonic()
-        comparisons = self._compare(motion=stage.motion and state.step > 0)
+    def _validate(self, stage: Stage, progress: float = 0) -> None:
+        """Scores the network, and keeps its weights if the stage should end on them so far."""
+        checkpoint = self.checkpoint
+        began = time.monotonic()
+        has_trained = checkpoint.step > 0
+        comparisons = self._count_validation_frames(motion=stage.trains_motion and has_trained)
         scores = Scores.of(comparisons)
-        validation = {"stage": stage.name, "step": state.step, "badness": scores.badness}
-        validation |= {"level": _mean_count(comparisons), **asdict(scores)}
-        state.history.append(validation)
-        rival = state.chosen if state.best_weights and stage.keeps_best else None
-        if state.step and (rival is None or scores.badness <= rival["badness"]):
-            state.chosen, state.best_weights = validation, copy.deepcopy(self.network.state_dict())
+        validation = {
+            "stage": stage.name,
+            "step": checkpoint.step,
+            "badness": scores.badness,
+            "mean_count": _mean_count(comparisons),
+            **asdict(scores),
+        }
+        checkpoint.history.append(validation)
+        must_beat_best = stage.keeps_best and bool(checkpoint.best_weights)
+        is_kept = not must_beat_best or scores.badness <= checkpoint.best_validation["badness"]
+        if has_trained and is_kept:
+            checkpoint.best_validation = validation
+            checkpoint.best_weights = copy.deepcopy(self.network.state_dict())
         self._validation_seconds = time.monotonic() - began
-        self.report(stage.name, done, validation)
+        self.report(stage.name, progress, validation)
 
     def _save(self) -> None:
-        self.state.seconds, self.state.weights = self._elapsed(), self.network.state_dict()
+        self.checkpoint.seconds = self._elapsed()
+        self.checkpoint.weights = self.network.state_dict()
         if self.accelerator.is_main_process:
-            self.state.save(self.checkpoint_file)
-        self._saved = time.monotonic()
+            self.checkpoint.save(self.checkpoint_file)
+        self._last_saved = time.monotonic()

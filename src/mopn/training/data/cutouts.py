@@ -1,4 +1,4 @@
-"""Cutting single people out of labelled stills, to paste them into other scenes."""
+"""Cutting single people out of stills in which only heads are labelled, with GrabCut."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -6,77 +6,135 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from mopn.arrays import Map, Picture, Points, as_points, size_of
+from mopn.arrays import Mask, Picture, Points, as_points, size_of
 from mopn.datasets.clips import Clip
 from mopn.video.frame import resize
 from mopn.video.images import read_image
 
-# A window around a person, measured from the head in guessed body heights.
-ASIDE, ABOVE, BELOW = 0.32, 0.16, 1.1
-GRID = (52, 100)  # the size at which a window is segmented
+# A window around a person is segmented at this size. The hints are drawn in its pixels.
+GRID_WIDTH = 52
+GRID_HEIGHT = 100
+GRABCUT_MODEL_SHAPE = (1, 65)  # OpenCV's, for each of its two colour models
+
+
+@dataclass(frozen=True)
+class CutoutSettings:
+    """Who is cut out. Distances are from the head, in the person's guessed height."""
+
+    height_guesses: tuple[float, ...] = (1, 1.35)
+    """Factors on the height that perspective suggests, tried in turn."""
+    window_aside: float = 0.32
+    """How far the window reaches to each side."""
+    window_above: float = 0.16
+    """How far it reaches up."""
+    window_below: float = 1.1
+    """How far it reaches down."""
+    clear_width_share: float = 0.8
+    """No other head may be in this share of the window's width, within the next two limits."""
+    clear_above: float = 0.3
+    """How far up that holds."""
+    clear_below: float = 0.9
+    """How far down that holds."""
+    grabcut_iterations: int = 2
+    """More is slower, and follows the colours further from the hints."""
+    min_height_share: float = 0.6
+    """A silhouette that fills less of the window's height is a part of someone."""
+    area_range: tuple[float, float] = (0.13, 0.3)
+    """A silhouette's area over its height squared. Outside this, it is not one person's."""
+    feather_px: float = 0.6
+    """The blur of the silhouette's edge, in pixels of the grid."""
+
+
+SETTINGS = CutoutSettings()
 
 
 @dataclass(frozen=True)
 class Cutout:
+    """A person or a hard negative, to be pasted into other scenes."""
+
     picture: Picture
-    opacity: Map  # uint8
-    head: Points  # one, or none for a decoy
+    opacity: Mask  # uint8, of the picture's size
+    head: Points  # one, or none for a hard negative
 
 
-def trimmed(picture: Picture, opacity: Map, head: Points) -> Cutout:
+def trimmed(picture: Picture, opacity: Mask, head: Points) -> Cutout:
+    """Makes a cut-out of the smallest box that holds all that is not transparent."""
     x, y, width, height = cv2.boundingRect(opacity)
     box = np.s_[y : y + height, x : x + width]
     return Cutout(picture[box].copy(), opacity[box].copy(), as_points(head - (x, y)))
 
 
-def _silhouette(window: Picture) -> Map | None:
-    """GrabCut, told where the head and chest are. None unless it finds a person's shape."""
-    width, height = GRID
-    middle, head = width // 2, round(height * ABOVE / (ABOVE + BELOW))
-    hints = np.full((height, width), cv2.GC_BGD, np.uint8)
+def _grabcut(window: Picture, head_x: int, head_y: int) -> Mask:
+    """Finds the foreground, given that the head and chest are in it and the border is not."""
+    hints = np.full((GRID_HEIGHT, GRID_WIDTH), cv2.GC_BGD, np.uint8)
     hints[2:-2, 3:-3] = cv2.GC_PR_BGD
-    cv2.ellipse(hints, (middle, head + 32), (11, 39), 0, 0, 360, cv2.GC_PR_FGD, -1)
-    cv2.line(hints, (middle, head), (middle, head + 28), cv2.GC_FGD, 3)
+    cv2.ellipse(hints, (head_x, head_y + 32), (11, 39), 0, 0, 360, cv2.GC_PR_FGD, -1)
+    cv2.line(hints, (head_x, head_y), (head_x, head_y + 28), cv2.GC_FGD, 3)
     cv2.setRNGSeed(0)
     cv2.grabCut(
-        resize(window, GRID),
+        resize(window, (GRID_WIDTH, GRID_HEIGHT)),
         hints,
-        (0, 0, 0, 0),
-        np.zeros((1, 65)),
-        np.zeros((1, 65)),
-        2,
-        cv2.GC_INIT_WITH_MASK,
+        rect=(0, 0, 0, 0),
+        bgdModel=np.zeros(GRABCUT_MODEL_SHAPE),
+        fgdModel=np.zeros(GRABCUT_MODEL_SHAPE),
+        iterCount=SETTINGS.grabcut_iterations,
+        mode=cv2.GC_INIT_WITH_MASK,
     )
-    _, parts, boxes, _ = cv2.connectedComponentsWithStats(hints & 1)
-    person = parts[head, middle]
-    left, top, across, tall, area = boxes[person]
-    whole = left > 3 and left + across < width - 3 and top + tall < height - 2
-    shapely = tall > 0.6 * height and 0.13 < area / tall**2 < 0.3
-    return (parts == person).astype(np.uint8) * 255 if whole and shapely else None
+    return hints & 1  # the certain and the probable foreground are odd
 
 
-def _cut_out(picture: Picture, heads: Points, head: Points, stature: float) -> Cutout | None:
-    across, down = ((heads - head) / stature).T
-    crowded = np.count_nonzero((abs(across) < 0.8 * ASIDE) & (down > -0.3) & (down < 0.9)) > 1
-    corners = np.round(head + stature * np.array([[-ASIDE, -ABOVE], [ASIDE, BELOW]])).astype(int)
-    if crowded or corners.min() < 0 or (corners[1] > size_of(picture)).any():
+def _silhouette(window: Picture) -> Mask | None:
+    """Segments the person in a window. None unless it finds a whole person's shape."""
+    head_x = GRID_WIDTH // 2
+    window_height = SETTINGS.window_above + SETTINGS.window_below
+    head_y = round(GRID_HEIGHT * SETTINGS.window_above / window_height)
+    _, components, boxes, _ = cv2.connectedComponentsWithStats(_grabcut(window, head_x, head_y))
+    person = components[head_y, head_x]
+    left, top, width, height, area = boxes[person]
+    is_whole = left > 3 and left + width < GRID_WIDTH - 3 and top + height < GRID_HEIGHT - 2
+    is_tall = height > SETTINGS.min_height_share * GRID_HEIGHT
+    min_area, max_area = SETTINGS.area_range
+    if is_whole and is_tall and min_area < area / height**2 < max_area:
+        return (components == person).astype(np.uint8) * 255
+    return None
+
+
+def _stands_clear(heads: Points, head: Points, person_height_px: float) -> bool:
+    across, down = ((heads - head) / person_height_px).T
+    in_column = abs(across) < SETTINGS.clear_width_share * SETTINGS.window_aside
+    in_rows = (down > -SETTINGS.clear_above) & (down < SETTINGS.clear_below)
+    return bool(np.count_nonzero(in_column & in_rows) <= 1)
+
+
+def _cut_out(picture: Picture, head: Points, person_height_px: float) -> Cutout | None:
+    reach = [
+        (-SETTINGS.window_aside, -SETTINGS.window_above),
+        (SETTINGS.window_aside, SETTINGS.window_below),
+    ]
+    corners = np.round(head + person_height_px * np.array(reach)).astype(int)
+    if corners.min() < 0 or (corners[1] > size_of(picture)).any():
         return None
     (left, top), (right, bottom) = corners
     window = picture[top:bottom, left:right]
-    if (silhouette := _silhouette(window)) is None:
+    silhouette = _silhouette(window)
+    if silhouette is None:
         return None
-    opacity = resize(cv2.GaussianBlur(silhouette, (0, 0), 0.6), size_of(window))
+    opacity = resize(cv2.GaussianBlur(silhouette, (0, 0), SETTINGS.feather_px), size_of(window))
     return trimmed(window, opacity, head - (left, top))
 
 
 def cut_out_people(
-    stills: Sequence[Clip], stature_at_top: float, growth: float
+    stills: Sequence[Clip], height_at_top_px: float, growth: float
 ) -> Iterator[Cutout]:
-    """People who stand clear of others, each about `stature_at_top + growth * y` pixels tall."""
+    """Cuts out those who stand clear of others, each about `height_at_top_px + growth * y` tall."""
     for still in stills:
-        picture, heads = read_image(still.files[0]), still.heads[0]
+        picture = read_image(still.files[0])
+        heads = still.heads[0]
         for head in heads:
-            guesses = (stature_at_top + growth * head[1]) * np.array([1, 1.35])
-            tries = (_cut_out(picture, heads, head, guess) for guess in guesses)
-            if person := next(filter(None, tries), None):
-                yield person
+            guesses = (height_at_top_px + growth * head[1]) * np.array(SETTINGS.height_guesses)
+            for person_height_px in guesses:
+                if not _stands_clear(heads, head, person_height_px):
+                    continue
+                if person := _cut_out(picture, head, person_height_px):
+                    yield person
+                    break

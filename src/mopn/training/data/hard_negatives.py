@@ -1,4 +1,8 @@
-"""Things that are pasted like people and are not people, so that a seam alone means nothing."""
+"""Hard negatives: objects and textures that are not people, and could be taken for them.
+
+The objects are pasted as people are, so that a seam alone means nothing. The numbers inside the
+drawing functions are the shapes' proportions, in pixels of their canvas and in grey values.
+"""
 
 import string
 from dataclasses import dataclass
@@ -6,49 +10,98 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from mopn.arrays import Map, Picture, as_points
+from mopn.arrays import Array, Mask, Picture, Points, as_points
 from mopn.training.data.cutouts import Cutout
 from mopn.training.data.pools import Pool
 from mopn.training.data.shots import Rng, Shot, View, log_uniform
 from mopn.training.data.store import FrameStore
 
-HEIGHT, WIDTH = 160, 96
+# The canvas on which an object is drawn.
+WIDTH = 96
+HEIGHT = 160
+MIDDLE = WIDTH // 2
+
+OBJECT_KINDS = ("stand", "post", "round", "round")  # a repeated kind is drawn more often
+PATTERN_KINDS = ("straw", "pebbles", "lettering", "grid")
+CHARACTERS = string.ascii_letters + string.digits
 
 
-def scrap(person: Cutout, rng: Rng) -> Cutout:
-    """What is below someone's chest, turned over."""
-    turns, chest = int(rng.integers(1, 4)), len(person.picture) // 3
-    picture, opacity = (np.rot90(part[chest:], turns) for part in (person.picture, person.opacity))
+@dataclass(frozen=True)
+class HardNegativeSettings:
+    """How hard negatives are drawn. A pair is the range from which a value is drawn."""
+
+    topped_chance: float = 0.3
+    """The share of round objects with something like a head on top. Every post has one."""
+    candidates: int = 3
+    """The crops of which `Detailed` keeps the busiest. More gives fewer bare walls."""
+    pattern_extent: tuple[float, float] = (0.25, 1)
+    """The width and height of a pattern, as shares of the crop's side."""
+    pattern_opacity: tuple[float, float] = (0.5, 1)
+    """How fully a pattern covers its background."""
+    mark_size_px: tuple[float, float] = (3, 22)
+    """The size of a pattern's marks, which is that of distant heads."""
+    mark_pitch: tuple[float, float] = (1.1, 2.2)
+    """The distance between marks, in their sizes."""
+    max_marks: int = 500
+    """The most marks in a pattern. More takes longer to draw."""
+
+
+SETTINGS = HardNegativeSettings()
+
+
+def headless_body(person: Cutout, rng: Rng) -> Cutout:
+    """Takes what is below someone's chest, and turns it by one to three right angles."""
+    turns = int(rng.integers(1, 4))
+    chest = len(person.picture) // 3
+    picture = np.rot90(person.picture[chest:], turns)
+    opacity = np.rot90(person.opacity[chest:], turns)
     return Cutout(np.ascontiguousarray(picture), np.ascontiguousarray(opacity), as_points([]))
 
 
-def _silhouette(rng: Rng) -> Map:
-    """A post, a stand with legs, or something turned on a lathe: a cone, a bin, a shrub."""
-    mask, middle = np.zeros((HEIGHT, WIDTH), np.uint8), WIDTH // 2
-    kind, top = rng.integers(4), int(rng.integers(8, 24))
-    if kind < 2:
-        fork, thickness = HEIGHT if kind else int(rng.integers(top, 90)), int(rng.integers(2, 8))
-        cv2.line(mask, (middle, top), (middle, fork), 255, thickness)
-        for foot in rng.integers(0, WIDTH, 0 if kind else rng.integers(2, 5)).tolist():
-            cv2.line(mask, (middle, fork), (foot, HEIGHT), 255, max(2, thickness - 2))
+def _draw_post(mask: Mask, rng: Rng, top: int, *, has_legs: bool) -> None:
+    fork = int(rng.integers(top, 90)) if has_legs else HEIGHT
+    thickness = int(rng.integers(2, 8))
+    cv2.line(mask, (MIDDLE, top), (MIDDLE, fork), 255, thickness)
+    legs = rng.integers(2, 5) if has_legs else 0
+    for foot in rng.integers(0, WIDTH, legs).tolist():
+        cv2.line(mask, (MIDDLE, fork), (foot, HEIGHT), 255, max(2, thickness - 2))
+
+
+def _draw_round_object(mask: Mask, rng: Rng, top: int) -> None:
+    """Draws a symmetrical outline, such as that of a cone, a bin or a shrub."""
+    radii = rng.uniform(0.7, 1, rng.integers(2, 6)) * log_uniform(rng, 10, MIDDLE)
+    radii *= np.linspace(rng.choice([0.05, 0.3, 1]), 1, len(radii))
+    right_side = np.column_stack([MIDDLE + radii, np.linspace(top, HEIGHT, len(radii))])
+    left_side = right_side[::-1] * (-1, 1) + (WIDTH, 0)
+    cv2.fillPoly(mask, [np.vstack([right_side, left_side]).astype(np.int32)], 255)
+
+
+def _draw_top(mask: Mask, rng: Rng, top: int) -> None:
+    """Draws a lamp, a sign, a knob or a camera, where a head would be."""
+    across = round(top * rng.uniform(0.3, 1))
+    down = round(top * rng.uniform(0.3, 1))
+    if rng.random() < 0.5:
+        cv2.ellipse(mask, (MIDDLE, top), (across, down), 0, 0, 360, 255, -1)
     else:
-        radii = rng.uniform(0.7, 1, rng.integers(2, 6)) * log_uniform(rng, 10, middle)
-        radii *= np.linspace(rng.choice([0.05, 0.3, 1]), 1, len(radii))
-        side = np.column_stack([middle + radii, np.linspace(top, HEIGHT, len(radii))])
-        other_side = side[::-1] * (-1, 1) + (WIDTH, 0)
-        cv2.fillPoly(mask, [np.vstack([side, other_side]).astype(np.int32)], 255)
-    if kind < 2 or rng.random() < 0.3:  # a lamp, a sign, a knob or a camera on top
-        across, down = (round(top * rng.uniform(0.3, 1)) for _ in range(2))
-        if rng.random() < 0.5:
-            cv2.ellipse(mask, (middle, top), (across, down), 0, 0, 360, 255, -1)
-        else:
-            cv2.rectangle(
-                mask, (middle - across, top - down), (middle + across, top + down), 255, -1
-            )
+        cv2.rectangle(mask, (MIDDLE - across, top - down), (MIDDLE + across, top + down), 255, -1)
+
+
+def _silhouette(rng: Rng) -> Mask:
+    """Draws the opacity of a post, a stand with legs, or a round object."""
+    mask = np.zeros((HEIGHT, WIDTH), np.uint8)
+    kind = OBJECT_KINDS[rng.integers(len(OBJECT_KINDS))]
+    top = int(rng.integers(8, 24))
+    if kind == "round":
+        _draw_round_object(mask, rng, top)
+    else:
+        _draw_post(mask, rng, top, has_legs=kind == "stand")
+    if kind != "round" or rng.random() < SETTINGS.topped_chance:
+        _draw_top(mask, rng, top)
     return cv2.GaussianBlur(mask, (0, 0), 0.7)
 
 
 def _surface(rng: Rng) -> Picture:
+    """Draws bands of grainy paint."""
     bands = rng.choice([1, 1, 2, 3, 6])
     shades = np.exp(rng.uniform(np.log(15), np.log(250), (bands, 1, 1)))
     colours = shades * np.exp(rng.normal(0, rng.choice([0.05, 0.2, 0.7]), (bands, 1, 3)))
@@ -59,72 +112,101 @@ def _surface(rng: Rng) -> Picture:
 
 
 def street_furniture(rng: Rng) -> Cutout:
+    """Draws an upright object of a person's proportions."""
     return Cutout(_surface(rng), _silhouette(rng), as_points([]))
 
 
-CANDIDATES = 3
-MOST_MARKS = 500
+def _slanted_grid(rng: Rng, marks: int, width: float, pitch: Points) -> Points:
+    """Lays marks out in rows, measured from the first."""
+    slant = rng.normal(0, 0.15, (2, 2)) + np.eye(2)
+    rows, columns = divmod(np.arange(marks), int(width / pitch[0]) + 1)
+    return (np.column_stack([columns, rows]) * pitch) @ slant
 
 
-def _detail(shot: Shot) -> float:
-    grey = cv2.pyrDown(cv2.cvtColor(shot[0].picture, cv2.COLOR_RGB2GRAY))
-    return cv2.norm(cv2.Laplacian(grey, cv2.CV_16S), cv2.NORM_L1)
-
-
-def _pattern(rng: Rng, background: Picture) -> Picture:
-    """Over a part of the picture: straw, pebbles, lettering, or a grid like windows or seats."""
-    picture, side = background.copy(), len(background)
-    kind, size, tint = rng.integers(4), log_uniform(rng, 3, 22), rng.normal(0, 25, 3)
-    extent = rng.uniform(0.25, 1, 2) * side
-    corner, pitch = rng.uniform(0, side - extent), size * rng.uniform(1.1, 2.2, 2)
-    number = min(MOST_MARKS, int(extent.prod() / pitch.prod()) + 1)
-    colours = (
-        rng.uniform(10, 245, (number, 1)) + tint + rng.normal(0, rng.choice([4, 40]), (number, 3))
-    )
-    if kind < 2:
-        places = corner + rng.uniform(0, extent, (number, 2))
+def _draw_marks(
+    picture: Picture, rng: Rng, kind: str, size: float, places: Points, colours: Array
+) -> None:
+    if kind == "straw":
+        spans = size * rng.normal(0, 1.5, places.shape)
     else:
-        columns, slant = int(extent[0] / pitch[0]) + 1, rng.normal(0, 0.15, (2, 2)) + np.eye(2)
-        places = (
-            corner + (np.column_stack(divmod(np.arange(number), columns)[::-1]) * pitch) @ slant
-        )
-        colours = colours[0] + 0.15 * (colours - colours.mean())
-    spans = (
-        size * rng.normal(0, 1.5, (number, 2))
-        if kind == 0
-        else size * rng.uniform(0.25, 0.7, (number, 2))
-    )
+        spans = size * rng.uniform(0.25, 0.7, places.shape)
     for (x, y), (across, down), colour in zip(
         places.astype(int).tolist(),
         spans.round().astype(int).tolist(),
         colours.clip(0, 255).tolist(),
         strict=True,
     ):
-        if kind == 0:
-            cv2.line(
-                picture, (x, y), (x + across, y + down), colour, 1 + int(size / 10), cv2.LINE_AA
-            )
-        elif kind == 1:
-            cv2.ellipse(picture, (x, y), (across, down), x * y, 0, 360, colour, -1, cv2.LINE_AA)
-        elif kind == 2:
-            letter = (string.ascii_letters + string.digits)[rng.integers(62)]
+        if kind == "straw":
+            thickness = 1 + int(size / 10)
+            cv2.line(picture, (x, y), (x + across, y + down), colour, thickness, cv2.LINE_AA)
+        elif kind == "pebbles":
+            angle = x * y  # as good as random
+            cv2.ellipse(picture, (x, y), (across, down), angle, 0, 360, colour, -1, cv2.LINE_AA)
+        elif kind == "lettering":
+            letter = CHARACTERS[rng.integers(len(CHARACTERS))]
             cv2.putText(picture, letter, (x, y), cv2.FONT_HERSHEY_DUPLEX, (size + 4) / 18, colour)
         else:
             cv2.rectangle(picture, (x, y), (x + round(size), y + round(0.9 * size)), colour, -1)
-    opacity = rng.uniform(0.5, 1)
+
+
+def _with_pattern(rng: Rng, background: Picture) -> Picture:
+    """Covers a part of the picture with straw, pebbles, lettering, or a grid like seats."""
+    side = len(background)
+    kind = PATTERN_KINDS[rng.integers(len(PATTERN_KINDS))]
+    size = log_uniform(rng, *SETTINGS.mark_size_px)
+    tint = rng.normal(0, 25, 3)
+    extent = rng.uniform(*SETTINGS.pattern_extent, 2) * side
+    corner = rng.uniform(0, side - extent)
+    pitch = size * rng.uniform(*SETTINGS.mark_pitch, 2)
+    marks = min(SETTINGS.max_marks, int(extent.prod() / pitch.prod()) + 1)
+    greys = rng.uniform(10, 245, (marks, 1))
+    colours = greys + tint + rng.normal(0, rng.choice([4, 40]), (marks, 3))
+    if kind in ("straw", "pebbles"):
+        places = corner + rng.uniform(0, extent, (marks, 2))
+    else:
+        places = corner + _slanted_grid(rng, marks, extent[0], pitch)
+        colours = colours[0] + 0.15 * (colours - colours.mean())  # nearly all alike
+    picture = background.copy()
+    _draw_marks(picture, rng, kind, size, places, colours)
+    opacity = rng.uniform(*SETTINGS.pattern_opacity)
     return cv2.addWeighted(picture, opacity, background, 1 - opacity, 0)
+
+
+def _detail(shot: Shot) -> float:
+    """Measures the strength of the edges in a shot's first picture."""
+    grey = cv2.pyrDown(cv2.cvtColor(shot[0].picture, cv2.COLOR_RGB2GRAY))
+    return cv2.norm(cv2.Laplacian(grey, cv2.CV_16S), cv2.NORM_L1)
 
 
 @dataclass(frozen=True)
 class Detailed:
-    """The busiest of a few views of empty scenes: a bare wall teaches nothing."""
+    """The busiest of a few crops of empty scenes: a bare wall teaches nothing."""
 
     empty_scenes: Pool
-    pattern_chance: float = 0.2
+    pattern_chance: float = 0.2  # the share of shots that get a drawn pattern instead
 
     def draw(self, rng: Rng, store: FrameStore, side: int, length: int) -> Shot:
         if rng.random() < self.pattern_chance:
-            picture = _pattern(rng, self.empty_scenes.draw(rng, store, side, 1)[0].picture)
+            picture = _with_pattern(rng, self.empty_scenes.draw(rng, store, side, 1)[0].picture)
             return [View(picture.copy(), as_points([])) for _ in range(length)]
-        shots = (self.empty_scenes.draw(rng, store, side, length) for _ in range(CANDIDATES))
-        return max(shots, key=_detail)
+        candidates = (
+            self.empty_scenes.draw(rng, store, side, length) for _ in range(SETTINGS.candidates)
+        )
+        return max(candidates, key=_detail)
+
+
+@dataclass(frozen=True)
+class Mosaic:
+    """Four crops of empty scenes in one, each turned at random: more detail that is not people."""
+
+    empty_scenes: Pool
+
+    def draw(self, rng: Rng, store: FrameStore, side: int, length: int) -> Shot:
+        quarters = [self.empty_scenes.draw(rng, store, side // 2, length) for _ in range(4)]
+        turns = rng.integers(4, size=4).tolist()
+        shot = []
+        for views in zip(*quarters, strict=True):
+            tiles = [np.rot90(view.picture, turn) for view, turn in zip(views, turns, strict=True)]
+            picture = np.vstack([np.hstack(tiles[:2]), np.hstack(tiles[2:])])
+            shot.append(View(np.ascontiguousarray(picture), as_points([])))
+        return shot

@@ -1,4 +1,4 @@
-"""The places that random training shots come from."""
+"""Pools, which are the sources of random training shots."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -11,99 +11,121 @@ import numpy as np
 from mopn.arrays import Points, as_points, size_of
 from mopn.datasets.clips import Clip
 from mopn.datasets.synthetic.plaza import DEMO_SEED, Plaza
-from mopn.training.data.shots import MOVING_MARGIN, Rng, Shot, View, animate, cut, log_uniform
-from mopn.training.data.store import HISTORY, FrameStore
+from mopn.training.data.shots import ANIMATION, Rng, Shot, View, animate, log_uniform, random_crop
+from mopn.training.data.store import HISTORY_FRAMES, FrameStore
 from mopn.video.sizing import Sizing
 
 
+@dataclass(frozen=True)
+class PoolSettings:
+    """What the pools draw. A pair is the range from which a value is drawn."""
+
+    consecutive_chance: float = 0.7
+    """The share of shots of video whose frames are consecutive. The others may skip frames."""
+    unspliced_chance: float = 0.5
+    """The share of shots that `Spliced` leaves whole."""
+    rendered_height_px: tuple[float, float] = (50, 200)
+    """The height of a rendered scene's nearest figures."""
+    rendered_crowding: tuple[float, float] = (0.3, 4)
+    """The number of figures, were they as tall as the crop. Smaller ones come in greater number."""
+    rendered_start_seconds: tuple[float, float] = (0, 60)
+    """How long the figures have walked when the shot begins."""
+    rendered_interval_seconds: tuple[float, float] = (1 / 30, 1)
+    """The time between a rendered shot's frames."""
+    blank_tint: float = 30
+    """Grey values by which the channels of a tinted blank picture deviate."""
+    blank_mild_noise: tuple[float, float] = (2, 60)
+    """Grey values of deviation, as from a sensor in the dark."""
+    blank_strong_noise: tuple[float, float] = (40, 120)
+    """Grey values of deviation, as from a lost signal."""
+    blank_fine_grain_px: tuple[float, float] = (1, 4)
+    """The size of a grain of noise."""
+    blank_coarse_grain_px: tuple[float, float] = (4, 100)
+    """The size of a grain that looks like uneven light."""
+
+
+SETTINGS = PoolSettings()
+
+
 class Pool(Protocol):
-    def draw(self, rng: Rng, store: FrameStore, side: int, length: int) -> Shot: ...
+    def draw(self, rng: Rng, store: FrameStore, side: int, length: int) -> Shot:
+        """Draws a random shot of `length` frames, each `side` pixels square."""
 
 
 @dataclass(frozen=True)
 class Footage:
-    """Labelled clips. Video gives its own frames; a still is moved to make a sequence."""
+    """Crops of labelled clips. Video gives its own frames; a still is moved to make a sequence."""
 
     clips: Sequence[Clip]
-    zoom: tuple[float, float]
+    zoom: tuple[float, float]  # the least and the most
     sizing: Sizing | None = None  # `zoom` applies on top of its scale, or else to the file's pixels
-    stretch: float = 1.0
-    to_heads: Callable[[Points], Points] = as_points
+    stretch: float = 1.0  # the aspect ratio changes by up to this factor, either way
+    to_heads: Callable[[Points], Points] = as_points  # for labels that mark something else
 
     @cached_property
-    def _labelled(self) -> list[tuple[Clip, int]]:
+    def _labelled_frames(self) -> list[tuple[Clip, int]]:
         return [(clip, index) for clip in self.clips for index in clip.heads]
 
     def draw(self, rng: Rng, store: FrameStore, side: int, length: int) -> Shot:
-        clip, last = self._labelled[rng.integers(len(self._labelled))]
-        gap = 1 if rng.random() < 0.7 else int(rng.integers(1, HISTORY // length + 1))
-        indices = [
-            max(0, last - gap * back) for back in reversed(range(1 if clip.is_still else length))
-        ]
-        shot = [
-            View(
-                store.picture(clip, index),
-                self.to_heads(clip.heads[index]) if index in clip.heads else None,
-            )
-            for index in indices
-        ]
-        if any(size_of(view.picture) != size_of(shot[-1].picture) for view in shot):
-            shot = shot[-1:]  # unrelated photographs in one folder
+        shot = self._whole_frames(rng, store, length)
         zoom = log_uniform(rng, *self.zoom)
         if self.sizing:
             zoom *= self.sizing.scale(size_of(shot[0].picture))
-        scale = zoom * log_uniform(rng, 1 / self.stretch, self.stretch) ** np.array([0.5, -0.5])
+        aspect = log_uniform(rng, 1 / self.stretch, self.stretch)
+        scale = zoom * aspect ** np.array([0.5, -0.5])
         if len(shot) == length:
-            return cut(shot, rng, side, scale)
-        return animate(cut(shot, rng, side + 2 * MOVING_MARGIN, scale)[0], rng, length)
+            return random_crop(shot, rng, side, scale)
+        still = random_crop(shot, rng, side + 2 * ANIMATION.margin_px, scale)[0]
+        return animate(still, rng, length)
 
-
-@dataclass(frozen=True)
-class Clutter:
-    """Four views of empty scenes, each turned at random: more detail that is not people."""
-
-    empty_scenes: Pool
-
-    def draw(self, rng: Rng, store: FrameStore, side: int, length: int) -> Shot:
-        quarters = [self.empty_scenes.draw(rng, store, side // 2, length) for _ in range(4)]
-        turns = rng.integers(4, size=4).tolist()
+    def _whole_frames(self, rng: Rng, store: FrameStore, length: int) -> Shot:
+        """Draws a labelled frame, after those that lead up to it if it is a video's."""
+        clip, last = self._labelled_frames[rng.integers(len(self._labelled_frames))]
+        if rng.random() < SETTINGS.consecutive_chance:
+            gap = 1
+        else:
+            gap = int(rng.integers(1, HISTORY_FRAMES // length + 1))
         shot = []
-        for views in zip(*quarters, strict=True):
-            tiles = [np.rot90(view.picture, turn) for view, turn in zip(views, turns, strict=True)]
-            picture = np.vstack([np.hstack(tiles[:2]), np.hstack(tiles[2:])])
-            shot.append(View(np.ascontiguousarray(picture), as_points([])))
+        for steps_back in reversed(range(1 if clip.is_still else length)):
+            index = max(0, last - gap * steps_back)
+            heads = self.to_heads(clip.heads[index]) if index in clip.heads else None
+            shot.append(View(store.picture(clip, index), heads))
+        if any(size_of(view.picture) != size_of(shot[-1].picture) for view in shot):
+            return shot[-1:]  # unrelated photographs in one folder
         return shot
 
 
 @dataclass(frozen=True)
 class Spliced:
-    """Half of the shots are two, side by side, so that a few frames cannot be learned by heart."""
+    """Joins some stills in pairs, side by side, so that a few frames are not learned by heart."""
 
     scenes: Pool
 
     def draw(self, rng: Rng, store: FrameStore, side: int, length: int) -> Shot:
         shot = self.scenes.draw(rng, store, side, length)
-        if length > 1 or rng.random() < 0.5:
+        if length > 1 or rng.random() < SETTINGS.unspliced_chance:
             return shot
-        (left,), (right,) = shot, self.scenes.draw(rng, store, side, 1)
+        (left,) = shot
+        (right,) = self.scenes.draw(rng, store, side, 1)
         assert left.heads is not None
         assert right.heads is not None
         seam = rng.integers(side // 4, 3 * side // 4)
+        picture = np.hstack([left.picture[:, :seam], right.picture[:, seam:]])
         heads = [left.heads[left.heads[:, 0] < seam], right.heads[right.heads[:, 0] >= seam]]
-        return [
-            View(np.hstack([left.picture[:, :seam], right.picture[:, seam:]]), np.vstack(heads))
-        ]
+        return [View(picture, np.vstack(heads))]
 
 
 class RenderedScenes:
-    """Walking figures, at frame rates from 1 to 30 a second."""
+    """Rendered figures who walk across a plaza, at many frame rates. Never the demo's scene."""
 
     def draw(self, rng: Rng, store: FrameStore, side: int, length: int) -> Shot:
         seed = int(rng.integers(DEMO_SEED + 1, 2**63))
-        stature = log_uniform(rng, 50, 200) / side
-        walkers = round(rng.uniform(0.3, 4) / stature**1.5)
-        plaza = Plaza(seed, (side, side), walkers, stature)
-        times = rng.uniform(0, 60) + log_uniform(rng, 1 / 30, 1) * np.arange(length)
+        height_share = log_uniform(rng, *SETTINGS.rendered_height_px) / side
+        walkers = round(rng.uniform(*SETTINGS.rendered_crowding) / height_share**1.5)
+        plaza = Plaza(seed, (side, side), walkers, height_share)
+        start = rng.uniform(*SETTINGS.rendered_start_seconds)
+        interval = log_uniform(rng, *SETTINGS.rendered_interval_seconds)
+        times = start + interval * np.arange(length)
         return [View(plaza.picture(time), plaza.heads(time)) for time in times]
 
 
@@ -111,17 +133,19 @@ class Blanks:
     """What a covered, dazzled or broken camera shows: flat colour, smooth light or noise."""
 
     def draw(self, rng: Rng, store: FrameStore, side: int, length: int) -> Shot:
-        level = rng.choice([0, 255, *rng.uniform(0, 255, 3)]) + rng.normal(
-            0, rng.choice([0, 30]), 3
-        )
-        amplitude = rng.choice([0, log_uniform(rng, 2, 60), rng.uniform(40, 120)])
-        grains = round(side / rng.choice([1, 1, log_uniform(rng, 1, 4), log_uniform(rng, 4, 100)]))
+        grey = rng.choice([0, 255, *rng.uniform(0, 255, 3)])
+        colour = grey + rng.normal(0, rng.choice([0, SETTINGS.blank_tint]), 3)
+        mild_noise = log_uniform(rng, *SETTINGS.blank_mild_noise)
+        strong_noise = rng.uniform(*SETTINGS.blank_strong_noise)
+        amplitude = rng.choice([0, mild_noise, strong_noise])
+        fine_px = log_uniform(rng, *SETTINGS.blank_fine_grain_px)
+        coarse_px = log_uniform(rng, *SETTINGS.blank_coarse_grain_px)
+        grains = round(side / rng.choice([1, 1, fine_px, coarse_px]))
         channels = rng.choice([1, 3])
 
         def blank() -> View:
-            noise = level + amplitude * rng.standard_normal((grains, grains, channels), np.float32)
-            return View(
-                cv2.resize(noise.clip(0, 255).astype(np.uint8), (side, side)), as_points([])
-            )
+            noise = rng.standard_normal((grains, grains, channels), np.float32)
+            picture = (colour + amplitude * noise).clip(0, 255).astype(np.uint8)
+            return View(cv2.resize(picture, (side, side)), as_points([]))
 
         return [blank() for _ in range(length)]

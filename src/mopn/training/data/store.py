@@ -10,12 +10,15 @@ from mopn.datasets.clips import Clip
 from mopn.video.images import read_image, to_jpeg
 from mopn.video.source import frames_at
 
-HISTORY = 12  # frames before a labelled one that a training sequence may reach back to
-CACHE_BYTES = 3 * 2**30
+HISTORY_FRAMES = 12  # how far before a labelled frame a shot may begin
+CACHE_BYTES = 3 * 2**30  # of decoded pictures
 
 
 class FrameStore:
-    """Video cannot be read at random, so the frames that training can ask for are kept as JPEG."""
+    """Reads any frame of a clip, and caches the latest.
+
+    Video cannot be read at random, so the frames that training can ask for are kept as JPEG.
+    """
 
     def __init__(self) -> None:
         self._videos: dict[Clip, dict[int, bytes]] = {}
@@ -29,10 +32,12 @@ class FrameStore:
         return self._decoded[clip, index]
 
     def _file(self, clip: Clip, index: int) -> Path | io.BytesIO:
+        """Finds a frame's image file. A video is decoded once, when it is first asked for."""
         if not isinstance(clip.footage, Path):
             return clip.footage[index]
         if clip not in self._videos:
-            wanted = {labelled - back for labelled in clip.heads for back in range(HISTORY + 1)}
+            steps_back = range(HISTORY_FRAMES + 1)
+            wanted = {labelled - back for labelled in clip.heads for back in steps_back}
             self._videos[clip] = {
                 frame.index: to_jpeg(frame.picture(frame.size))
                 for frame in frames_at(clip.footage, wanted)

@@ -10,25 +10,37 @@ from mopn.training.data.copy_paste import CopyPaste
 from mopn.training.data.pools import Footage, Pool
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class TrainingData:
-    dataset: Dataset  # its sizing, blur and region of interest apply
+    """The clips of a run, the pools that its crops come from, and what its card says of them."""
+
+    dataset: Dataset
+    """Its sizing, blur and region of interest apply."""
     credits: Sequence[Credit]
     train: Sequence[Clip]
     validation: Sequence[Clip]
-    pools: Sequence[tuple[float, Pool]]  # each with its share of the random shots
-    variety: float  # how unlike the footage's own camera shots are made to look, from 0 to 1
-    measured: CopyPaste | None = (
-        None  # people of known height, for a model that finds its own scale
-    )
-    limits: Sequence[str] = ()  # where a model that learned from this is known to fail
+    pools: Sequence[tuple[float, Pool]]
+    """Each with its share of the random shots."""
+    augment_strength: float
+    """The strength of photometric augmentation, from 0 to 1."""
+    height_pool: CopyPaste | None = None
+    """People of known height. With it, the model gets a height regressor and a scale search."""
+    limits: Sequence[str] = ()
+    """Where a model that learned from this is known to fail."""
 
     @classmethod
     def of(cls, dataset: Dataset) -> "TrainingData":
+        """Splits off one data set's validation frames, and augments the rest mildly."""
         train, validation = hold_out(dataset.train)
         if not train:
             raise MopnError(
                 "training needs at least two labelled frames: one is kept for validation"
             )
-        pool = Footage(train, zoom=(0.85, 1.2), sizing=dataset.sizing, stretch=1.1)
-        return cls(dataset, [dataset.credit], train, validation, [(1, pool)], variety=0.25)
+        return cls(
+            dataset=dataset,
+            credits=[dataset.credit],
+            train=train,
+            validation=validation,
+            pools=[(1, Footage(train, zoom=(0.85, 1.2), sizing=dataset.sizing, stretch=1.1))],
+            augment_strength=0.25,
+        )
