@@ -1,6 +1,6 @@
 """Tiny rendered data sets, in the layouts in which the real ones are distributed.
 
-Each function returns the heads that it labelled.
+A function for one set returns the heads that it labelled.
 """
 
 import json
@@ -113,10 +113,11 @@ def own_video(video, labelled, seed=1, frames=12):
     return heads
 
 
-def general(root):
-    shanghaitech(root / "ShanghaiTech", "part_A", stills=122)
-    shanghaitech(root / "ShanghaiTech", "part_B", stills=18)
-    beijing_brt(root / "Beijing-BRT-dataset", stills=18)
+def general(root, dense_stills=122, other_stills=18):
+    """Every set of the general mix. By default, large enough for the stills that it leaves out."""
+    shanghaitech(root / "ShanghaiTech", "part_A", stills=dense_stills)
+    shanghaitech(root / "ShanghaiTech", "part_B", stills=other_stills)
+    beijing_brt(root / "Beijing-BRT-dataset", stills=other_stills)
     ucf_cc_50(root / "ucf_cc_50")
     for name in ("002", "004"):
         own_video(root / f"ucsd/clips/{name}.avi", range(12), seed=int(name))
@@ -126,14 +127,16 @@ def general(root):
         save(root / f"voc/JPEGImages/{number}.jpg", Plaza(number + 1, SIZE, walkers=0).picture(0))
         labels = f"<annotation><object><name>{thing}</name></object></annotation>"
         (root / f"voc/Annotations/{number}.xml").write_text(labels)
+    for name in ("1_frontal.jpg", "1_kitchen.jpg"):
+        save(root / "Houses-dataset/Houses Dataset" / name, Plaza(9, SIZE, walkers=0).picture(0))
+    outlined(root)
+
+
+def outlined(root):
+    """Penn-Fudan and Clothing Co-Parsing, each with one upright rectangle for a person."""
     outline = np.zeros(SIZE[::-1], np.uint8)
     outline[10:110, 60:90] = 1
-    for picture in (
-        "Houses-dataset/Houses Dataset/1_frontal.jpg",
-        "Houses-dataset/Houses Dataset/1_kitchen.jpg",
-        "PennFudanPed/PNGImages/a.png",
-        "clothing-co-parsing/photos/0001.jpg",
-    ):
+    for picture in ("PennFudanPed/PNGImages/a.png", "clothing-co-parsing/photos/0001.jpg"):
         save(root / picture, Plaza(9, SIZE, walkers=0).picture(0))
     save(root / "PennFudanPed/PedMasks/a_mask.png", outline)
     _matlab(root / "clothing-co-parsing/annotations/pixel-level/0001.mat", groundtruth=7 * outline)

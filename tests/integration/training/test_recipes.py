@@ -1,3 +1,5 @@
+"""The `paper` recipe does what the paper says."""
+
 import copy
 from dataclasses import replace
 
@@ -21,7 +23,7 @@ from mopn.video.sizing import Sizing
 PAPER = RECIPES["paper"]
 
 
-def tiny_plan(dataset, **options):
+def tiny_config(dataset, **options):
     small = replace(dataset, sizing=Sizing(min_pixels=1, max_pixels=64 * 48))
     return TrainConfig(PAPER, TrainingData.of(small), sigma=2, **options)
 
@@ -52,9 +54,13 @@ def test_the_loss_is_half_the_mean_squared_frobenius_norm():
 def test_each_stage_is_2000_epochs_of_plain_adam_at_a_fixed_rate(mall, network):
     for number, stage in enumerate(PAPER.stages):
         (group,) = Objective(network, PAPER, stage).optimizer().param_groups
-        assert (group["weight_decay"], group["boost"], PAPER.max_gradient) == (0, 1, None)
-        assert {stage.rate_at(done) for done in (0, 0.5, 1)} == {1e-5}
-        assert tiny_plan(mall).steps(number, steps_per_epoch=400) == 2000 * 400
+        assert (group["weight_decay"], group["rate_factor"], PAPER.max_gradient_norm) == (
+            0,
+            1,
+            None,
+        )
+        assert {stage.learning_rate_at(progress) for progress in (0, 0.5, 1)} == {1e-5}
+        assert tiny_config(mall).steps(number, steps_per_epoch=400) == 2000 * 400
 
 
 def test_the_baseline_trains_first_and_is_frozen_while_its_copy_learns_motion(
@@ -62,13 +68,13 @@ def test_the_baseline_trains_first_and_is_frozen_while_its_copy_learns_motion(
 ):
     snapshots = {"start": copy.deepcopy(network)}
 
-    def report(stage, done, validation):
+    def report(stage, progress, validation):
         if stage == "motion" and not validation and "first motion step" not in snapshots:
             snapshots["first motion step"] = copy.deepcopy(network)
 
     Trainer(
         network,
-        tiny_plan(mall, epochs=1),
+        tiny_config(mall, epochs=1),
         start_accelerator(),
         Checkpoint({}),
         tmp_path / "c",
@@ -89,7 +95,7 @@ def test_the_baseline_trains_first_and_is_frozen_while_its_copy_learns_motion(
 def test_maps_come_from_the_baseline_once_and_are_then_carried_forward(mall, network):
     objective, batches = (
         Objective(network, PAPER, PAPER.stages[1]),
-        tiny_plan(mall).batches(1, FrameStore()),
+        tiny_config(mall).batches(1, FrameStore()),
     )
     made, given = [], []
     for part in (network.baseline, network.motion):
@@ -103,7 +109,8 @@ def test_maps_come_from_the_baseline_once_and_are_then_carried_forward(mall, net
 
 def test_stills_train_the_baseline_alone(network, tmp_path):
     layouts.shanghaitech(tmp_path, "part_A")
-    plan, state = tiny_plan(public.shanghaitech_a(tmp_path), epochs=1), Checkpoint({})
-    Trainer(network, plan, start_accelerator(), state, tmp_path / "c", lambda *_: None).run()
-    assert state.steps == {"baseline": 1, "motion": 0}
+    config = tiny_config(public.shanghaitech_a(tmp_path), epochs=1)
+    checkpoint = Checkpoint({})
+    Trainer(network, config, start_accelerator(), checkpoint, tmp_path / "c", lambda *_: None).run()
+    assert checkpoint.steps == {"baseline": 1, "motion": 0}
     assert same(network.baseline, network.motion.decoder)
