@@ -12,7 +12,7 @@ import pytest
 from fake_engine import FakeEngine
 from footage import encode
 from hypothesis import settings
-from paths import SHIPPED_MODEL
+from paths import FROZEN_MODEL, SHIPPED_MODEL
 
 import mopn
 from mopn.cli.main import run
@@ -56,6 +56,12 @@ def counter():
     return mopn.Counter(SHIPPED_MODEL)
 
 
+@pytest.fixture(scope="session")
+def frozen_counter():
+    """A real network whose weights never change."""
+    return mopn.Counter(FROZEN_MODEL)
+
+
 @pytest.fixture
 def fake_engines(monkeypatch):
     """Makes every engine of this process a `FakeEngine`. Lists them as they are built."""
@@ -76,15 +82,8 @@ def fake_counter(fake_engines):
 
 @pytest.fixture(scope="session")
 def marked_clip(tmp_path_factory):
-    """Twenty frames at ten a second, of five people for the fake engine.
-
-    Three stand in the left half. Two start in the right half, and walk left at 8 pixels a frame:
-    one reaches the middle at frame 10, and the other never does.
-    """
-    standing = [(80, 100), (160, 300), (240, 100)]
-    pictures = [
-        markers.picture([*standing, (400 - 8 * n, 220), (600 - 8 * n, 340)]) for n in range(20)
-    ]
+    """Twenty frames at ten a second, of `markers.five_people`."""
+    pictures = [markers.picture(markers.five_people(frame)) for frame in range(20)]
     return markers.film(tmp_path_factory.mktemp("marked") / "marked.mp4", pictures)
 
 

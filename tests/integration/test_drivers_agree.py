@@ -7,17 +7,17 @@ import sys
 from dataclasses import asdict
 from unittest.mock import Mock
 
+import markers
 import pytest
-from footage import encode
-from scenes import box, result_with, scene
+from scenes import box, scene
 from services import eventually
 
 import mopn
+from mopn.batch import workers
 from mopn.counting import stream
-from mopn.server.cameras import live_scene
 from mopn.server.cameras.camera import Camera
+from mopn.server.cameras.models import Models
 from mopn.server.site import CameraEntry
-from mopn.server.storage.scene_store import SceneStore
 
 FRAMES = 12
 MEGAPIXELS = 0.1
@@ -72,16 +72,19 @@ def timeless(event):
     ("source_rate", "fps", "counts_lines"), [(2, 10, False), (10, 2.5, False), (10, 10, True)]
 )
 def test_they_give_the_same_readings(
-    cli, plaza, tmp_path, monkeypatch, source_rate, fps, counts_lines
+    cli, fake_engines, tmp_path, monkeypatch, source_rate, fps, counts_lines
 ):
-    (tmp_path / "in").mkdir()
-    pictures = [plaza.picture(6 + n / source_rate) for n in range(FRAMES)]
-    video = encode(tmp_path / "in/a.mp4", pictures, rate=source_rate)
+    monkeypatch.setattr(workers, "in_processes", workers.in_threads)  # which get the fake engine
+    monkeypatch.setattr(Models, "_engines", {})
+    pictures = [markers.picture(markers.five_people(1.5 * n)) for n in range(FRAMES)]
+    video = markers.film(tmp_path / "in/a.mp4", pictures, rate=source_rate)
     hall = scene(tmp_path, zone=[ZONE], line=[GATE], alert=[{"above": 1, "seconds": 0.3}])
     options = ("--scene", tmp_path / "scene.toml", "--fps", fps, "--megapixels", MEGAPIXELS)
 
     counted = cli("count", video, "--events", tmp_path / "events.jsonl", *options)
+    assert {row["count"] for row in counted.rows} == {"5.000"}
     assert {bool(row["gate_in"]) for row in counted.rows} == {counts_lines}
+    assert counted.rows[-1]["gate_out"] == ("1" if counts_lines else "")
     events = list(map(json.loads, (tmp_path / "events.jsonl").read_text().splitlines()))
     assert [event["cut_short"] for event in events] == [False, True]
 
@@ -98,21 +101,8 @@ def test_they_give_the_same_readings(
         assert {reading.result.rate for reading in readings} == {min(source_rate, fps)}
     assert [timeless(asdict(event)) for event in announced] == list(map(timeless, events))
     assert [timeless(asdict(event)) for event in from_python[-1].alerts] == [timeless(events[0])]
-
-
-def test_a_served_scene_has_no_problem_once_a_wrong_edit_is_undone(tmp_path, monkeypatch):
-    monkeypatch.setattr(live_scene, "RELOAD_SECONDS", -1)
-    scene(tmp_path, zone=[ZONE])
-    file = tmp_path / "scene.toml"
-    good = file.read_text()
-    served = live_scene.LiveScene("a", SceneStore(file), pytest.fail)
-
-    file.write_text("oops")
-    assert "left" in served.read(result_with([(100, 100)]), 10).zones
-    assert "the scene before it is in use" in served.problem
-    file.write_text(good)
-    assert "left" in served.read(result_with([(100, 100)]), 10).zones
-    assert served.problem is None
+    calls = [[(call.size, bool(call.state)) for call in each.decoded] for each in fake_engines]
+    assert calls == [calls[0]] * 4
 
 
 WITH_A_NEW_OPTION = """

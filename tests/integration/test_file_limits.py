@@ -1,15 +1,9 @@
 """Label, scene and site files past their stated limits are refused, in bounded memory."""
 
-import os
 import subprocess
 import sys
 
 import pytest
-from scenes import box, scene
-
-from mopn import MopnError
-from mopn.annotations import reading
-from mopn.server.site import SITE
 
 READ = """
 import resource, sys
@@ -55,29 +49,3 @@ def test_a_file_past_a_limit_gets_a_message(tmp_path, name, start, repeated, tim
     done = subprocess.run([sys.executable, "-c", READ, file], capture_output=True, text=True)
     file.unlink()
     assert (cause in done.stdout, done.stderr) == (True, "")
-
-
-def test_a_huge_label_file_is_refused_by_its_size(tmp_path):
-    (file := tmp_path / "a.csv").touch()
-    os.truncate(file, 2**27 + 1)
-    with pytest.raises(MopnError, match="limit of 128 MiB"):
-        reading.read_annotations(file)
-
-
-def test_labels_are_counted_across_a_folder_and_reading_stops_at_the_limit(tmp_path, monkeypatch):
-    monkeypatch.setattr(reading, "MAX_LABELS", 4)
-    for name in "ab":
-        (tmp_path / f"{name}.txt").write_text("0 .5 .5 .1 .1\n" * 2)
-    assert len(reading.read_annotations(tmp_path)) == 4
-    (tmp_path / "c.txt").write_text("0 .5 .5 .1 .1\nnever read")
-    with pytest.raises(MopnError, match="limit of 4 labels"):
-        reading.read_annotations(tmp_path)
-
-
-def test_a_scene_and_a_site_at_their_limits_are_read(tmp_path):
-    zones = [{"name": f"z{n}", "polygon": box(n, 0, n + 1, 480)} for n in range(200)]
-    zones[0]["polygon"] = [[n / 4, n % 2] for n in range(1998)] + [[500, 400], [0, 400]]
-    assert len(scene(tmp_path, zone=zones).geometry.zones) == 200
-    cameras = "".join(CAMERA.replace('"a"', f'"{n}"') for n in range(256))
-    (tmp_path / "site.toml").write_text(cameras)
-    assert len(SITE.read(tmp_path / "site.toml").camera) == 256

@@ -2,14 +2,16 @@
 
 import csv
 
-from footage import encode, texture
+import markers
+from footage import encode
 
 SMALL = ("--megapixels", 0.02)
 
 
 def video(path, seed=0, frames=4):
+    """In which the fake engine counts one person more than `seed`."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    return encode(path, [texture(seed, (160, 120))] * frames)
+    return encode(path, [markers.picture(seed + 1, (160, 120), ground=seed)] * frames)
 
 
 def summary(folder):

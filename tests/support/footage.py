@@ -49,6 +49,11 @@ def encode(
     return path
 
 
+def barred(picture, across, down):
+    """With black bars of these thicknesses on both sides."""
+    return np.pad(picture, [(down, down), (across, across), (0, 0)])
+
+
 def sound_track(container, seconds=1):
     stream = container.add_stream("aac", 48000, layout="mono")
 

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 from footage import encode, texture
 
+from mopn.arrays import size_of
 from mopn.video.frame import Frame
 
 SIZE = (640, 480)
@@ -35,6 +36,29 @@ def picture(heads, size=SIZE, *, diameter=DIAMETER_PX, ground=0):
         cv2.ellipse(drawn, body, (diameter, 2 * diameter), 0, 0, 360, (40, 40, 40), cv2.FILLED)
         cv2.circle(drawn, centre, diameter // 2, MAGENTA, cv2.FILLED)
     return drawn
+
+
+def stamped(photograph, people):
+    """Puts the markers of a `crowd` on another picture, for logic that needs a realistic one."""
+    drawn = photograph.copy()
+    for x, y in crowd(people, size_of(photograph)):
+        cv2.circle(drawn, (round(x), round(y)), DIAMETER_PX // 2, MAGENTA, cv2.FILLED)
+    return drawn
+
+
+def five_people(frame):
+    """Places for a frame from 0 to 19. Three stand in the left half, and two walk towards it.
+
+    One of those crosses the middle at frame 10. The other never reaches it.
+    """
+    standing = [(80, 100), (160, 300), (240, 100)]
+    return np.array([*standing, (400 - 8 * frame, 220), (600 - 8 * frame, 340)])
+
+
+def misses(found, heads):
+    """Each true head's distance from the nearest one found, of which there must be as many."""
+    assert len(found) == len(heads)
+    return np.linalg.norm(np.asarray(heads)[:, None] - found, axis=2).min(axis=1)
 
 
 def frames(pictures, rate=10):

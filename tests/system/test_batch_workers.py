@@ -12,11 +12,10 @@ from tempfile import TemporaryDirectory
 import psutil
 import pytest
 from batches import SMALL, statuses, summary, video
+from paths import FROZEN_MODEL
 from rigged_batch import PATIENCE
 from scenes import box, scene
 from services import eventually, free_port
-
-from mopn.model.file import DEFAULT_MODEL
 
 SAME_IMPORTS = {"PYTHONPATH": os.pathsep.join(sys.path)}
 TWO_NODES = """
@@ -65,7 +64,7 @@ def test_a_crash_costs_only_the_video_that_keeps_causing_it(start, tmp_path):
     top = tmp_path / "in"
     for name in ("crash.mp4", "held.mp4", "plain.mp4"):
         video(top / name, frames=8)
-    driver = start("--workers", 2)
+    driver = start("--workers", 2, "--model", FROZEN_MODEL)
     holders(top, 1, driver)[0].kill()
     (top / ".released").touch()
 
@@ -81,7 +80,7 @@ def test_a_crash_costs_only_the_video_that_keeps_causing_it(start, tmp_path):
 def test_a_stopped_run_loses_only_what_was_in_progress(start, cli, tmp_path, how):
     top, out = tmp_path / "in", tmp_path / "out"
     video(top / "large.mp4", frames=20), video(top / "held.mp4", frames=8)
-    driver = start("--workers", 1)
+    driver = start("--workers", 1, "--model", FROZEN_MODEL)
     (worker,) = holders(top, 1, driver)
     eventually(lambda: "large.mp4: Counted" in driver.log.read_text())
     driver.send_signal(how)
@@ -93,7 +92,7 @@ def test_a_stopped_run_loses_only_what_was_in_progress(start, cli, tmp_path, how
     assert statuses(out)["held.mp4"] == "pending"
 
     (half := out / ".held.mp4.csv.1.partial").touch()
-    again = cli("batch", top, "-o", out, *SMALL)
+    again = cli("batch", top, "-o", out, *SMALL, "--model", FROZEN_MODEL)
     assert (again.status, half.exists()) == (0, False)
     assert "Skipping 1 of 2" in again.err
 
@@ -137,7 +136,7 @@ def test_two_ray_nodes_share_the_work_and_outlive_a_worker(start, cluster, cli, 
     video(top / "crash.mp4", frames=6)  # the smallest start last
     (top / "noise.mp4").write_bytes(b"\x01" * 99)
     scene(tmp_path, zone=[{"name": "left", "polygon": box(0, 0, 320, 480)}])
-    shutil.copy(DEFAULT_MODEL, tmp_path / "m.mopn")
+    shutil.copy(FROZEN_MODEL, tmp_path / "m.mopn")
     options = ("--scene", tmp_path / "scene.toml", "--model", tmp_path / "m.mopn")
     alone = {name: cli("count", top / name, *SMALL, *options).out for name in top.glob("held*")}
 

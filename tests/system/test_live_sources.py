@@ -5,17 +5,16 @@ import time
 from functools import partial
 from http.server import BaseHTTPRequestHandler, SimpleHTTPRequestHandler
 from itertools import chain
-from types import SimpleNamespace
 
+import markers
 import numpy as np
 import pytest
-from footage import decode, encode
+from footage import encode
+from paths import FROZEN_MODEL
 from scenes import box, scene
 from services import eventually, free_port, web_server
 
-import mopn
 from mopn.video import feeds
-from mopn.video.addresses import from_environment
 from mopn.video.images import to_jpeg
 from mopn.video.source import open_any
 
@@ -29,8 +28,8 @@ def test_a_camera_goes_offline_and_comes_back_at_another_size(processes, loops, 
     scene(tmp_path, zone=[{"name": "all", "polygon": box(0, 0, 640, 480)}], alert=[{"above": 3}])
     (tmp_path / "site.toml").write_text(
         f'[[camera]]\nname = "hall"\nsource = "rtsp://admin:${{SECRET}}@127.0.0.1:{port}/hall"\n'
-        f'scene = "scene.toml"\nfps = 3\n'
-        f'[[camera]]\nname = "file"\nsource = "{loops[1]}"\nfps = 1\n'
+        f'scene = "scene.toml"\nfps = 3\nmodel = "{FROZEN_MODEL}"\n'
+        f'[[camera]]\nname = "file"\nsource = "{loops[1]}"\nfps = 1\nmodel = "{FROZEN_MODEL}"\n'
     )
     server = processes.serve("site.toml", env={"SECRET": PASSWORD})
     assert server.until("live")["count"] > 10
@@ -72,7 +71,7 @@ def test_a_server_that_falls_silent_is_an_outage(processes, loops):
     port = free_port()
     rtsp = processes.rtsp_server(port)
     processes.publish(loops[0], port)
-    server = processes.serve(f"rtsp://127.0.0.1:{port}/hall", "--fps", 1)
+    server = processes.serve(f"rtsp://127.0.0.1:{port}/hall", "--fps", 1, "--model", FROZEN_MODEL)
     server.until("live")
     rtsp.send_signal(signal.SIGSTOP)  # the kernel still accepts its connections
     assert server.until("offline")["count"] is None
@@ -80,16 +79,15 @@ def test_a_server_that_falls_silent_is_an_outage(processes, loops):
     assert server.until("live")["count"] > 10
 
 
-def test_count_takes_a_stream_until_it_is_stopped(processes, loops, cli, tmp_path):
+def test_count_takes_a_stream_until_it_is_stopped(processes, loops, cli, fake_engines, tmp_path):
     port = free_port()
     rtsp = processes.rtsp_server(port, "right")
     processes.publish(loops[0], port)
     eventually(lambda: "is publishing" in rtsp.log.read_text())
     refusal = cli("count", f"rtsp://admin:hunter2@127.0.0.1:{port}/hall?key=hunter2")
     assert (refusal.refused("401"), "hunter2" in refusal.err) == (True, False)
-    counting = processes.mopn(
-        "count", f"rtsp://admin:right@127.0.0.1:{port}/hall", "-o", "a.csv", "--fps", 2
-    )
+    options = ("-o", "a.csv", "--fps", 2, "--model", FROZEN_MODEL)
+    counting = processes.mopn("count", f"rtsp://admin:right@127.0.0.1:{port}/hall", *options)
     eventually(
         lambda: (tmp_path / "a.csv").exists() and (tmp_path / "a.csv").read_text().count("\n") > 4
     )
@@ -102,7 +100,7 @@ def test_count_takes_a_stream_until_it_is_stopped(processes, loops, cli, tmp_pat
     assert (np.diff([float(row["time"]) for row in rows]) > 0).all()
 
 
-def test_opening_a_silent_server_times_out(cli, monkeypatch):
+def test_opening_a_silent_server_times_out(cli, fake_engines, monkeypatch):
     monkeypatch.setattr(feeds, "OPEN_SECONDS", 0.5)
     with socket.create_server(("127.0.0.1", 0)) as silent:
         assert cli("count", f"rtsp://127.0.0.1:{silent.getsockname()[1]}/a").refused(
@@ -160,76 +158,38 @@ def test_a_slow_reader_gets_the_newest_frame_of_an_http_stream():
     assert second.index - first.index > 20
 
 
-def test_a_recording_on_a_web_server_is_counted_whole(counter, loops, tmp_path):
-    video = encode(tmp_path / "a.mkv", [picture for _, picture in decode(loops[1])[:12]])
+def test_a_recording_on_a_web_server_is_counted_whole(fake_counter, tmp_path):
+    markers.film(tmp_path / "a.mkv", [markers.picture(people) for people in range(12)], rate=2)
     with web_server(partial(SimpleHTTPRequestHandler, directory=tmp_path)) as url:
-        counts = [(result.frame, result.count) for result in counter.stream(f"{url}/a.mkv")]
-    assert counts == [(result.frame, result.count) for result in counter.stream(video)]
+        counts = [(result.frame, result.count) for result in fake_counter.stream(f"{url}/a.mkv")]
+    assert counts == [(frame, frame) for frame in range(12)]
 
 
-def test_a_decoder_that_falls_behind_skips_to_a_key_frame(monkeypatch):
-    now = SimpleNamespace(value=0.0)
-    monkeypatch.setattr(feeds, "time", SimpleNamespace(monotonic=lambda: now.value))
+def test_a_password_reaches_no_output_and_no_page(cli, processes, plaza, tmp_path):
+    recording = encode(tmp_path / "a.mkv", [plaza.picture(6)] * 3).read_bytes()
 
-    def packets():
-        for number in range(200):
-            now.value = max(now.value, number / 10)
-            yield SimpleNamespace(dts=number, time_base=0.1, is_keyframe=number % 10 == 0)
+    class Camera(BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.send_response(200)
+            self.send_header("Content-Length", str(len(recording)))
+            self.end_headers()
+            self.wfile.write(recording)
 
-    lags, last = [], -1
-    for packet in feeds._without_backlog(packets()):
-        assert packet.is_keyframe or packet.dts == last + 1
-        lags.append(now.value - packet.dts / 10)
-        now.value, last = now.value + 0.25, packet.dts  # decoding takes longer than a frame lasts
-    assert (max(lags) < 1, last >= 190) == (True, True)
+        def log_message(self, *_):
+            pass
 
-
-def test_a_step_in_the_cameras_clock_is_not_taken_for_a_backlog(monkeypatch):
-    now = SimpleNamespace(value=0.0)
-    monkeypatch.setattr(feeds, "time", SimpleNamespace(monotonic=lambda: now.value))
-
-    def packets():
-        for number in range(200):
-            now.value, stamp = number / 10, number - 30 * (number > 50)
-            yield SimpleNamespace(dts=stamp, time_base=0.1, is_keyframe=number % 10 == 0)
-
-    assert len(list(feeds._without_backlog(packets()))) > 150
-
-
-def test_a_webcam_is_opened_by_its_number(counter, plaza, monkeypatch):
-    picture = plaza.picture(6)
-
-    def capture(number):
-        return SimpleNamespace(
-            read=lambda: (time.sleep(0.05) or number == 2, picture[..., ::-1]), release=lambda: None
-        )
-
-    monkeypatch.setattr(feeds.cv2, "VideoCapture", capture)
-    for name in ("2", "webcam:2", "/dev/video2"):
-        assert next(counter.stream(name)).count == counter.count(picture).count
-    with pytest.raises(mopn.MopnError, match="there is no webcam 0"):
-        next(counter.stream("0"))
-
-
-def test_credentials_come_from_the_environment(monkeypatch, cli):
-    monkeypatch.setenv("SECRET", "a/b@c")
-    assert (
-        from_environment("rtsp://me:${SECRET}@host/${SECRET}") == "rtsp://me:a%2Fb%40c@host/a/b@c"
-    )
-    assert cli("count", "rtsp://me:${UNSET_NAME}@127.0.0.1:9/").refused("UNSET_NAME is not set")
-
-
-@pytest.mark.parametrize(
-    "command",
-    [
-        ("count", "a.mp4"),
-        ("count", "a.mp4", "--fps"),
-        ("count",),
-        ("info",),
-        ("suggest", "-o", "new"),
-    ],
-)
-def test_a_misplaced_address_is_not_repeated(cli, command):
-    for start in ("ftp://", "rtsp:/", ""):
-        outcome = cli(*command, f"{start}me:hunter2@127.0.0.1:9/a")
-        assert (outcome.status > 0, "hunter2" in outcome.err) == (True, False)
+    outputs = {"-o": "o.csv", "--video": "o.mp4", "--report": "o.html"}
+    with web_server(Camera) as url:
+        address = url.replace("//", "//me:hunter2@") + "/a.mkv?key=hunter2"
+        options = [part for option, name in outputs.items() for part in (option, tmp_path / name)]
+        outcome = cli("count", address, *options, "--model", FROZEN_MODEL)
+        assert outcome.status == 0
+        server = processes.serve(address, "--model", FROZEN_MODEL, "--fps", 1)
+        server.until("live")
+        pages = ["/", "/alerts", "/metrics", "/api/cameras", "/api/cameras/camera/history.csv"]
+        pages += [f"/cameras/camera/{name}" for name in ("live", "scene", "tune")]
+        answers = [server.ask(page) for page in pages]
+    assert all(answer.ok for answer in answers)
+    said = [outcome.err, server.process.log.read_text(), *(answer.text for answer in answers)]
+    said += [(tmp_path / name).read_text("latin-1") for name in outputs.values()]
+    assert not [text for text in said if "hunter2" in text]

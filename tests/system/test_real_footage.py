@@ -1,11 +1,18 @@
 """The default model and the loaders, on footage that other people recorded and labelled."""
 
-import numpy as np
+import shutil
 
+import numpy as np
+import pytest
+
+from mopn import MopnError
+from mopn.annotations.policy import LabelPolicy
+from mopn.annotations.reading import read_annotations
 from mopn.arrays import size_of, within
 from mopn.datasets import public
 from mopn.datasets.clips import frame_count, frames_seen, inside
 from mopn.datasets.folders import matlab_points, read_matlab
+from mopn.datasets.own_footage import labelled_clip
 from mopn.model.file import ModelFile
 
 
@@ -53,3 +60,30 @@ def test_the_card_knows_which_ucsd_clips_and_ucf_images_it_saw(real_data):
     card, ucsd = ModelFile.read().card, public.ucsd(real_data / "ucsd/clips")
     assert (frames_seen(card, ucsd.train), frames_seen(card, ucsd.test)) == (400, 0)
     assert frames_seen(card, public.ucf_cc_50(real_data / "ucf_cc_50", 3).test) == 10
+
+
+@pytest.mark.parametrize(
+    ("file", "annotations", "first"),
+    [
+        ("cvat/task/train.xml", 6, (2, 3, 4, 2)),
+        ("cvat/project/annotations.xml", 18, (2, 3, 4, 2)),
+        ("cvat/video/annotations.xml", 5, (6.5, 4.5, 7, 1)),
+        ("coco/coco_instances/annotations/instances_train.json", 1, (3.5, 2.5, 3, 1)),
+        ("coco/coco_person_keypoints/annotations/person_keypoints_val.json", 2, (0.5, 1, 1, 2)),
+        ("label-studio/data.json", 4, (0.398, 0.740, 0.038, 0.046)),
+        ("label-studio/data_keypoints.json", 4, (0.644, 0.393, 0, 0)),
+        ("via/unit_test_annotation1.csv", 12, (252, 190, 54, 52)),
+        ("via/unit_test_annotation2.json", 12, (252, 190, 54, 52)),
+        ("yolo", 4, (0.133, 0.3, 0.267, 0.2)),
+    ],
+)
+def test_the_tools_own_exports_are_read(real_data, file, annotations, first):
+    read = read_annotations(real_data / "label-exports" / file)
+    assert (len(read), read[0].shape) == (annotations, pytest.approx(first, abs=1e-3))
+
+
+def test_pictures_of_one_name_in_two_subsets_are_not_added_up(real_data, tmp_path):
+    project = real_data / "label-exports/cvat/project"
+    images = shutil.copytree(project / "images/Train", tmp_path / "images")
+    with pytest.raises(MopnError, match="name the same frame"):
+        labelled_clip(images, project / "annotations.xml", LabelPolicy("label1", "head"))

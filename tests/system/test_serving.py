@@ -7,13 +7,9 @@ from http.server import BaseHTTPRequestHandler
 import pytest
 import requests
 from mqtt_listener import broker_with_listener
+from paths import FROZEN_MODEL
 from scenes import box, scene
 from services import Processes, eventually, web_server
-
-import mopn
-from mopn.errors import ConflictError
-from mopn.server.site import SITE
-from mopn.server.storage.scene_store import SceneStore
 
 GATE = {"name": "gate", "points": [[320, 0], [320, 480]], "inside": [600, 0]}
 ZONE = {"name": 'Süd "1"', "polygon": box(0, 0, 640, 480)}
@@ -30,7 +26,8 @@ PATHS = [
 @pytest.fixture(scope="module")
 def guarded(loops, tmp_path_factory):
     with closing(Processes(tmp_path_factory.mktemp("guarded"))) as processes:
-        server = processes.serve(loops[1], "--fps", 1, env={"MOPN_PASSWORD": "open sesame"})
+        options = ("--fps", 1, "--model", FROZEN_MODEL)
+        server = processes.serve(loops[1], *options, env={"MOPN_PASSWORD": "open sesame"})
         server.until("live")
         yield server
 
@@ -83,39 +80,10 @@ def test_bad_requests_get_a_reason(guarded):
     assert "/api/cameras" in guarded.ask("/openapi.json").json()["paths"]
 
 
-def test_it_refuses_to_start_unsafely_or_wrongly(cli, loops, tmp_path, monkeypatch):
-    monkeypatch.delenv("MOPN_PASSWORD", raising=False)
-    monkeypatch.setattr(socket, "create_server", lambda *_, **__: pytest.fail("it listened"))
-    assert cli("serve", loops[0], "--host", "0.0.0.0").refused("set MOPN_PASSWORD", 2)
-    assert cli("serve", tmp_path / "missing.mp4").refused("No such file")
-    camera = '[[camera]]\nname = "a"\nsource = "rtsp://me:hunter2@127.0.0.1:9"\n'
-    for text, cause in (
-        (camera + "fsp = 2", "camera 1 ('a'): unknown key 'fsp'; did you mean 'fps'"),
-        (camera + 'password = "hunter2"', "belongs at the top"),
-        (camera + r'scene = "D:\new\test.toml"', "scene: put a path with backslashes in single"),
-        (camera + r'scene = "D:\scenes\a.toml"', "; put a path with backslashes in single"),
-        (camera + "[mqtt]\ntls = True", "write true or false in lower case"),
-        ("password = hunter2\n" + camera, "put text in quotes"),
-        (camera * 2, "camera 2: the name 'a' is repeated"),
-        ('webhooks = ["hunter2"]\n' + camera, "must begin with http"),
-        (camera.replace("hunter2", "${UNSET_NAME}"), "source: the environment variable UNSET_NAME"),
-    ):
-        (tmp_path / "site.toml").write_text(text)
-        outcome = cli("serve", tmp_path / "site.toml")
-        assert (outcome.refused(cause), "hunter2" in outcome.err) == (True, False)
-
-
-def test_a_site_file_as_people_save_it_reads_as_the_clean_one(tmp_path):
-    (tmp_path / "a.toml").write_text('[[camera]]\nname = "1"\nsource = "0"\nfps = 2.5')
-    (tmp_path / "b.toml").write_bytes(
-        "\ufeff# Site\r\n\r\n[[Camera]]\r\nName = 1\r\n\tSOURCE = 0\r\nfps = '2.5'\r\n".encode()
-    )
-    assert SITE.read(tmp_path / "b.toml") == SITE.read(tmp_path / "a.toml")
-
-
 def test_a_kill_loses_little_and_line_totals_go_on(processes, loops, tmp_path):
     scene(tmp_path, line=[GATE])
     command = (loops[0], "--scene", "scene.toml", "--data", "data", "--megapixels", 0.15)
+    command += ("--model", FROZEN_MODEL)
     server = processes.serve(*command)
     second = processes.mopn("serve", *command, "--port", 0)
     assert (second.wait(60), "another mopn" in second.log.read_text()) == (1, True)
@@ -140,6 +108,7 @@ def test_a_mistyped_source_or_a_broken_scene_troubles_only_its_camera(processes,
     (tmp_path / "site.toml").write_text(
         '[[camera]]\nname = "a"\nsource = "rtsp:/me:hunter2@127.0.0.1:9/x"\n'
         f'[[camera]]\nname = "b"\nsource = "{loops[1]}"\nscene = "broken.toml"\nfps = 1\n'
+        f'model = "{FROZEN_MODEL}"\n'
     )
     server = processes.serve("site.toml")
     assert "not a URL" in server.until("offline")["problem"]
@@ -175,7 +144,7 @@ def test_mqtt_and_receivers_hear_while_a_dead_one_stalls_nothing(
             f'apprise = ["{url.replace("http", "json")}/apprise"]\n'
             f'[mqtt]\nhost = "127.0.0.1"\nport = {listener.port}\n'
             f'[[camera]]\nname = "hall"\nsource = "{loops[1]}"\n'
-            'scene = "scene.toml"\nfps = 2\n'
+            f'scene = "scene.toml"\nfps = 2\nmodel = "{FROZEN_MODEL}"\n'
         )
         server = processes.serve("site.toml")
         eventually(lambda: len(posted) == 2)
@@ -192,30 +161,3 @@ def test_mqtt_and_receivers_hear_while_a_dead_one_stalls_nothing(
     eventually(lambda: len(listener.heard(discovery)) == 2)
     server.process.kill()
     eventually(lambda: listener.heard("mopn/status") == ["online", "offline"])
-
-
-def test_saving_a_scene_keeps_comments_and_never_overwrites_another_edit(tmp_path):
-    (file := tmp_path / "scene.toml").write_text(
-        "# North door\nSize = [640, 480]\n"
-        '[[zone]]\nname = "a"\npolygon = [[0, 400], [99, 400], [99, 300]]\n'
-        '[[zone]]\nname = "b"  # by the stairs\npolygon = [[0, 400], [99, 400], [99, 300]]\n'
-    )
-    store = SceneStore(file)
-    content, version = store.content(), store.version()
-    floor = {"image": [[100, 400], [540, 400], [440, 200], [200, 200]], "metres": box(0, 0, 5, 8)}
-    edited = content | {
-        "zone": content["zone"][1:],
-        "line": [GATE],
-        "floor": floor | {"camera_height": 6},
-        "alert": [],
-    }
-    store.save(edited, version)
-    assert ("# North door" in file.read_text(), "# by the stairs" in file.read_text()) == (
-        True,
-        True,
-    )
-    assert (list(mopn.Scene(file).geometry.zones), store.content()["line"]) == (["b"], [GATE])
-    with pytest.raises(ConflictError):
-        store.save(content, version)
-    store.save(content, store.version())
-    assert store.content() == content

@@ -6,6 +6,7 @@ from urllib.parse import quote
 
 import pytest
 import tomlkit
+from paths import FROZEN_MODEL
 from playwright.sync_api import expect
 from scenes import box, scene
 from services import eventually
@@ -122,7 +123,7 @@ def test_the_editor_stretches_a_scene_to_a_picture_of_another_shape(
 
     wanted = scene(tmp_path, **entries(across=2)).geometry.file
     (file := tmp_path / "scene.toml").write_text(tomlkit.dumps(entries(across=1)))
-    server = processes.serve(loops[0], "--scene", file, "--fps", 1)
+    server = processes.serve(loops[0], "--scene", file, "--fps", 1, "--model", FROZEN_MODEL)
     assert server.until("live")["problem"]
     expect.set_options(timeout=60_000)
     page.goto(f"{server.url}/cameras/camera/scene")

@@ -5,23 +5,23 @@ import shutil
 from dataclasses import replace
 from functools import partial
 
+import markers
 import pytest
 from batches import SMALL, statuses, summary, video
-from footage import encode, texture
+from footage import encode
+from paths import FROZEN_MODEL
 from scenes import box, scene
 
 from mopn.batch import job, workers
-from mopn.batch.driver import csv_names
 from mopn.batch.ledger import LEDGER_NAME, open_ledger
-from mopn.batch.summary import summarise_counts
 from mopn.counting import stream
 from mopn.engines.options import EngineOptions
 from mopn.model.file import ModelFile
 
 
 @pytest.fixture
-def batch(cli, tmp_path, monkeypatch):
-    """From `in` to `out`. Threads stand in for processes, which take a second each to start."""
+def batch(cli, fake_engines, tmp_path, monkeypatch):
+    """From `in` to `out`. Threads stand in for processes, which would not get the fake engine."""
     monkeypatch.setattr(workers, "in_processes", workers.in_threads)
     return partial(cli, "batch", tmp_path / "in", "-o", tmp_path / "out")
 
@@ -36,6 +36,7 @@ def test_each_video_gets_the_csv_that_count_gives(cli, clip, tmp_path):
     gate = {"name": "gate", "points": [[320, 0], [320, 480]], "inside": [600, 200]}
     scene(tmp_path, zone=[{"name": "left", "polygon": box(0, 0, 320, 480)}], line=[gate])
     options = ("--scene", tmp_path / "scene.toml", "--fps", 5, "--megapixels", 0.1)
+    options += ("--model", FROZEN_MODEL)
 
     assert cli("batch", top, "-o", out, *options).status == 0
 
@@ -48,18 +49,6 @@ def test_each_video_gets_the_csv_that_count_gives(cli, clip, tmp_path):
         assert (out / row["csv"]).read_text() == alone.out
         assert (row["frames"], row["gate_in"]) == (str(len(alone.rows)), alone.rows[-1]["gate_in"])
     assert float(rows["a/x.mp4"]["mean"]) > 5
-
-
-def test_statistics_keep_the_first_peak_and_the_last_total_that_is_known():
-    counts = b"frame,time,count,g_in\n0,0.0,9.0,1\n1,0.1,10.0,2\n2,0.2,10.0,3\n3,0.9,3.0,\n"
-    assert summarise_counts(counts, ["g_in"]) == {
-        "frames": "4",
-        "last_time": "0.9",
-        "mean": "8.000",
-        "peak": "10.0",
-        "peak_time": "0.1",
-        "g_in": "3",
-    }
 
 
 def test_a_second_run_counts_only_what_changed(batch, tmp_path, monkeypatch):
@@ -86,7 +75,7 @@ def test_a_second_run_counts_only_what_changed(batch, tmp_path, monkeypatch):
     assert counted() == ["2"]
 
     one.unlink()
-    model = ModelFile.read()
+    model = ModelFile.read(FROZEN_MODEL)
     model.write(tmp_path / "m.mopn")
     scene(tmp_path)
     options = ("--megapixels", 0.03)
@@ -112,7 +101,8 @@ def test_a_second_run_counts_only_what_changed(batch, tmp_path, monkeypatch):
 def test_bad_files_are_reported_and_the_rest_go_on(batch, cli, tmp_path):
     top, out = tmp_path / "in", tmp_path / "out"
     video(top / "good.mp4")
-    whole = encode(top / "cut.mkv", [texture(seed) for seed in range(30)]).read_bytes()
+    pictures = [markers.picture(seed % 8, (160, 120), ground=seed) for seed in range(30)]
+    whole = encode(top / "cut.mkv", pictures).read_bytes()
     (top / "cut.mkv").write_bytes(whole[: len(whole) // 2])
     (top / "noise.mp4").write_bytes(b"\x01" * 999)
     (top / "gone.mp4").symlink_to("nowhere")
@@ -130,6 +120,7 @@ def test_bad_files_are_reported_and_the_rest_go_on(batch, cli, tmp_path):
         for cause in ("is incomplete", "not a video", "No such file", "a pipe", "a video: 2,"):
             assert cause in outcome.err
     assert "Skipping 2 of 5" in outcome.err
+    assert summary(out)["good.mp4"]["mean"] == "1.000"
     assert "damaged" in summary(out)["noise.mp4"]["problem"]
     assert {path.name for path in out.glob("*.*.csv")} == {"cut.mkv.csv", "good.mp4.csv"}
     assert (out / "cut.mkv.csv").read_text() == cli("count", top / "cut.mkv", *SMALL).out
@@ -167,14 +158,6 @@ def test_awkward_names_are_counted_and_safe_in_a_spreadsheet(batch, tmp_path):
     assert set(rows) == {"'=1+1.mp4", "a\r=1.mp4", "\\udcff.mp4", "é" * 125 + ".mp4"}
     assert rows["'=1+1.mp4"]["csv"] == "'=1+1.mp4.csv"
     assert "Skipping 4 of 4" in batch(*SMALL).err
-
-
-def test_a_name_stays_with_its_video_and_never_takes_a_folders():
-    earlier = csv_names(["x.mp4"], {})
-    names = csv_names(["X.mp4", "x.mp4", "y.mp4", "y.mp4.csv/z.mp4"], earlier)
-    assert names["x.mp4"] == "x.mp4.csv"
-    assert names["X.mp4"].startswith("X.mp4~")
-    assert names["y.mp4"].startswith("y.mp4~")
 
 
 @pytest.mark.parametrize("name", ["x.mp4.csv", "summary.csv", LEDGER_NAME])
@@ -221,19 +204,14 @@ def test_unusable_folders_are_refused(batch, tmp_path):
     assert batch().refused("is damaged")
 
 
-def test_videos_for_a_gpu_share_one_engine(cli, tmp_path, monkeypatch):
+def test_videos_for_a_gpu_share_one_engine(cli, fake_engines, tmp_path, monkeypatch):
     video(tmp_path / "in/1.mp4"), video(tmp_path / "in/2.mp4")
     devices, engine = [], EngineOptions.engine
 
-    def on_the_cpu(options):
+    def recording(options):
         devices.append(options.device)
-        return engine(replace(options, device="cpu"))
+        return engine(options)
 
-    monkeypatch.setattr(EngineOptions, "engine", on_the_cpu)
+    monkeypatch.setattr(EngineOptions, "engine", recording)
     outcome = cli("batch", tmp_path / "in", "-o", tmp_path / "out", "--device", "cuda", *SMALL)
     assert (outcome.status, devices) == (0, ["cuda"])
-
-
-def test_a_worker_of_another_version_refuses(tmp_path):
-    newer = job.Job(b"", EngineOptions(), version="99")
-    assert "this machine has 99" in job.count_in_worker(tmp_path, newer, 1).problem

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import torch
 from footage import texture
+from paths import FROZEN_MODEL
 
 import mopn
 from mopn.engines.torch import GPU_BATCH, TorchEngine
@@ -26,7 +27,7 @@ def batch_sizes(engine):
 
 
 def test_waiting_pictures_of_one_size_run_together_and_each_gets_its_own_features(gpu):
-    engine, alone = (TorchEngine.on_gpu(ModelFile.read()) for _ in range(2))
+    engine, alone = (TorchEngine.on_gpu(ModelFile.read(FROZEN_MODEL)) for _ in range(2))
     pictures = [texture(seed, (64, 64)) for seed in range(GPU_BATCH + 2)] + [texture(0, (96, 64))]
     sizes, waiting = batch_sizes(engine), [engine.extract(picture) for picture in pictures]
     engine.extract(pictures[0])  # abandoned, so never run
@@ -36,19 +37,21 @@ def test_waiting_pictures_of_one_size_run_together_and_each_gets_its_own_feature
     assert sizes == [GPU_BATCH, 2, 1]
 
 
-def test_streams_that_share_the_gpu_count_as_on_the_cpu(gpu, counter, clip):
-    on_gpu, rates = mopn.Counter(device="cuda"), [None, 2]
+def test_streams_that_share_the_gpu_count_as_on_the_cpu(gpu, frozen_counter, clip):
+    on_gpu, rates = mopn.Counter(FROZEN_MODEL, device="cuda"), [None, 2]
 
     def counts(by, fps):
         return [result.count for result in by.stream(clip, fps=fps)]
 
     with ThreadPoolExecutor(2) as pool:
         together = list(pool.map(counts, [on_gpu] * 2, rates))
-    assert together == [pytest.approx(counts(counter, fps), rel=0.01) for fps in rates]
+    assert together == [pytest.approx(counts(frozen_counter, fps), rel=0.01) for fps in rates]
 
 
 def test_a_missing_gpu_is_named(cli, clip, monkeypatch):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
-    assert cli("count", clip, "--device", "cuda").refused("torch finds no GPU")
+    assert cli("count", clip, "--model", FROZEN_MODEL, "--device", "cuda").refused(
+        "torch finds no GPU"
+    )
     with pytest.raises(mopn.MopnError, match="cpu or cuda"):
         mopn.Counter(device="tpu")

@@ -2,10 +2,9 @@ import json
 import zipfile
 
 import pytest
-from paths import RELEASED
+from paths import FROZEN_MODEL, RELEASED
 
 from mopn import Counter, MopnError
-from mopn.files import atomic_write
 from mopn.model import file
 from mopn.model.file import DEFAULT_MODEL, ModelFile
 from mopn.model.presets import PAPER
@@ -13,7 +12,15 @@ from mopn.model.presets import PAPER
 FORMAT_1 = RELEASED / "model-0.2.mopn"
 
 
-def altered(path, member, change, model=DEFAULT_MODEL):
+@pytest.fixture(scope="module")
+def whole(tmp_path_factory):
+    """A trained model in the present format."""
+    path = tmp_path_factory.mktemp("model") / "whole.mopn"
+    ModelFile.read(FROZEN_MODEL).write(path)
+    return path
+
+
+def altered(path, member, change, model):
     with zipfile.ZipFile(model) as original, zipfile.ZipFile(path, "w") as copy:
         for name in original.namelist():
             copy.writestr(
@@ -22,7 +29,7 @@ def altered(path, member, change, model=DEFAULT_MODEL):
     return path
 
 
-def with_values(path, values, model=DEFAULT_MODEL):
+def with_values(path, values, model):
     """A copy of a model with values set in its manifest, each at a dotted path."""
 
     def change(content):
@@ -39,7 +46,7 @@ def with_values(path, values, model=DEFAULT_MODEL):
 
 
 def test_reading_and_writing_loses_nothing(tmp_path):
-    original = ModelFile.read()
+    original = ModelFile.read(FROZEN_MODEL)
     original.write(tmp_path / "copy.mopn")
     copy = ModelFile.read(tmp_path / "copy.mopn")
     assert (copy.spec, copy.card, copy.graphs) == (
@@ -51,24 +58,8 @@ def test_reading_and_writing_loses_nothing(tmp_path):
     assert all((copy.weights[name] == weight).all() for name, weight in original.weights.items())
 
 
-def test_the_default_model_is_small_and_credits_only_sets_it_may_learn_from():
-    assert DEFAULT_MODEL.stat().st_size < 15e6
-    names = {credit.name.split()[0] for credit in ModelFile.read().card.data}
-    assert names == {
-        "ShanghaiTech",
-        "Beijing-BRT",
-        "UCF_CC_50",
-        "UCSD",
-        "PASCAL",
-        "Rendered",
-        "Houses",
-        "Clothing",
-        "Penn-Fudan",
-    }
-
-
-def test_a_newer_format_asks_for_an_upgrade(tmp_path):
-    newer = altered(tmp_path / "a.mopn", "model.json", lambda _: json.dumps({"format": 3}))
+def test_a_newer_format_asks_for_an_upgrade(whole, tmp_path):
+    newer = altered(tmp_path / "a.mopn", "model.json", lambda _: json.dumps({"format": 3}), whole)
     with pytest.raises(MopnError, match="newer mopn"):
         Counter(newer)
 
@@ -89,8 +80,8 @@ def test_a_newer_format_asks_for_an_upgrade(tmp_path):
         "card.figures.0.extra",
     ],
 )
-def test_an_unknown_key_is_named(cli, tmp_path, key):
-    model = with_values(tmp_path / "a.mopn", {key: 1})
+def test_an_unknown_key_is_named(cli, whole, tmp_path, key):
+    model = with_values(tmp_path / "a.mopn", {key: 1}, whole)
     assert cli("info", model).refused(f"unknown key '{key}'")
 
 
@@ -106,8 +97,9 @@ def test_an_unknown_key_is_named(cli, tmp_path, key):
         ("precision", "f8", "spec.precision"),
     ],
 )
-def test_a_wrong_value_is_named(cli, tmp_path, key, value, cause):
-    assert cli("info", with_values(tmp_path / "a.mopn", {f"spec.{key}": value})).refused(cause)
+def test_a_wrong_value_is_named(cli, whole, tmp_path, key, value, cause):
+    model = with_values(tmp_path / "a.mopn", {f"spec.{key}": value}, whole)
+    assert cli("info", model).refused(cause)
 
 
 def test_format_1_knows_what_its_presets_meant(cli, tmp_path):
@@ -128,8 +120,10 @@ def test_format_1_knows_what_its_presets_meant(cli, tmp_path):
     "member",
     ["model.json", "weights.safetensors", "extractor.onnx", "baseline.onnx", "motion.onnx"],
 )
-def test_a_damaged_part_gets_a_message(cli, clip, tmp_path, member):
-    model = altered(tmp_path / "a.mopn", member, lambda content: content[: len(content) // 2])
+def test_a_damaged_part_gets_a_message(cli, clip, whole, tmp_path, member):
+    model = altered(
+        tmp_path / "a.mopn", member, lambda content: content[: len(content) // 2], whole
+    )
     outcome = cli("count", clip, "--model", model)
     if member == "motion.onnx":  # it is first needed at the second key frame
         assert outcome.status == 1
@@ -138,8 +132,8 @@ def test_a_damaged_part_gets_a_message(cli, clip, tmp_path, member):
         assert outcome.refused("the model")
 
 
-def test_a_truncated_flipped_or_missing_file_gets_a_message(cli, clip, tmp_path):
-    content, model = bytearray(DEFAULT_MODEL.read_bytes()), tmp_path / "a.mopn"
+def test_a_truncated_flipped_or_missing_file_gets_a_message(cli, clip, whole, tmp_path):
+    content, model = bytearray(whole.read_bytes()), tmp_path / "a.mopn"
     assert cli("count", clip, "--model", model).refused("No such file")
     model.write_bytes(content[:-500])
     assert cli("count", clip, "--model", model).refused("damaged")
@@ -151,16 +145,20 @@ def test_a_truncated_flipped_or_missing_file_gets_a_message(cli, clip, tmp_path)
 def test_a_model_past_the_size_limit_is_refused(monkeypatch):
     monkeypatch.setattr(file, "MAX_UNPACKED_BYTES", 2**20)
     with pytest.raises(MopnError, match="limit of 1 MiB"):
-        ModelFile.read()
+        ModelFile.read(FROZEN_MODEL)
 
 
-def test_a_failed_write_leaves_the_old_file_and_no_other(tmp_path):
-    def write_half(path):
-        with atomic_write(path) as partial:
-            partial.write_text("ha")
-            raise OSError("disk full")
-
-    (path := tmp_path / "a").write_text("whole")
-    with pytest.raises(OSError, match="disk full"):
-        write_half(path)
-    assert [each.read_text() for each in tmp_path.iterdir()] == ["whole"]
+def test_the_default_model_is_small_and_credits_only_sets_it_may_learn_from():
+    assert DEFAULT_MODEL.stat().st_size < 15e6
+    names = {credit.name.split()[0] for credit in ModelFile.read().card.data}
+    assert names == {
+        "ShanghaiTech",
+        "Beijing-BRT",
+        "UCF_CC_50",
+        "UCSD",
+        "PASCAL",
+        "Rendered",
+        "Houses",
+        "Clothing",
+        "Penn-Fudan",
+    }

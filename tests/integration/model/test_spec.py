@@ -3,29 +3,18 @@
 import zipfile
 from dataclasses import replace
 
-import layouts
 import numpy as np
 import pytest
 import torch
 from footage import texture
+from pipeline import results_of
 from tiny_models import tiny_model, tiny_spec
 
 import mopn
-from mopn.counting.pipeline import count_frames
-from mopn.datasets import public
-from mopn.engines.openvino import OpenVinoEngine, ov
-from mopn.engines.options import EngineOptions
+from mopn.engines.openvino import OpenVinoEngine
 from mopn.engines.torch import TorchEngine
 from mopn.model.file import ModelFile
-from mopn.model.presets import FAST
 from mopn.nn.builders import build_network, restore
-from mopn.training.checkpoint import Checkpoint
-from mopn.training.config import TrainConfig
-from mopn.training.data.training_data import TrainingData
-from mopn.training.hardware import start_accelerator
-from mopn.training.initial_weights import InitialWeights
-from mopn.training.recipes import RECIPES, Crops
-from mopn.training.trainer import Trainer
 from mopn.video.frame import Frame
 
 TWO_OUTPUTS = ("spread", "density")
@@ -35,10 +24,6 @@ SHAPES = {0: ((),), 1: ((4,),), 2: ((8, 4), TWO_OUTPUTS)}
 
 def torch_engine(model):
     return TorchEngine(restore(model), model.spec)
-
-
-def results_of(frames, engine, **options):
-    return [result for _, result in count_frames(frames, engine, **options)]
 
 
 @pytest.fixture(scope="module")
@@ -119,89 +104,3 @@ def test_a_spec_that_does_not_fit_its_graphs_or_weights_gets_a_message(frames):
         results_of(frames, OpenVinoEngine(model))
     with pytest.raises(mopn.MopnError, match="weights do not fit"):
         restore(model)
-
-
-@pytest.fixture
-def mall(tmp_path):
-    layouts.mall(tmp_path, frames=10)
-    return TrainingData.of(public.mall(tmp_path))
-
-
-@pytest.mark.parametrize("levels", SHAPES)
-def test_any_number_of_warp_levels_trains(levels, mall, tmp_path):
-    spec = tiny_spec(*SHAPES[levels])
-    stages = [replace(each, steps=1, crops=Crops(64, 1, 2)) for each in RECIPES["fast"].stages]
-    recipe = replace(RECIPES["fast"], spec=spec, stages=tuple(stages))
-    network, state = build_network(spec.architecture), Checkpoint({})
-    plan = TrainConfig(recipe, mall, sigma=4)
-    Trainer(network, plan, start_accelerator(), state, tmp_path / "c", lambda *_: None).run()
-    assert state.steps == {"baseline": 1, "settling": 1, "motion": min(levels, 1)}
-
-
-def test_training_starts_from_a_model_by_its_architecture_and_not_its_name(mall, tmp_path):
-    plan = TrainConfig(RECIPES["fast"], mall, sigma=4)
-    default, tiny = ModelFile.read(), tiny_model(())
-    assert default.spec.architecture == FAST.architecture
-    replace(default, card=tiny.card).write(renamed := tmp_path / "renamed.mopn")
-    replace(tiny, card=default.card).write(other := tmp_path / "other.mopn")
-    assert InitialWeights.choose(str(renamed), plan).file == renamed
-    with pytest.raises(mopn.MopnError, match="another architecture"):
-        InitialWeights.choose(str(other), plan)
-
-
-@pytest.fixture
-def compiled(monkeypatch):
-    """Each model that OpenVINO compiles, and the settings that it was asked for."""
-    seen, compile_model = [], ov.Core.compile_model
-
-    def recording(core, graph, device, settings):
-        seen.append((compile_model(core, graph, device, settings), settings))
-        return seen[-1][0]
-
-    monkeypatch.setattr(ov.Core, "compile_model", recording)
-    return seen
-
-
-@pytest.mark.parametrize(
-    ("stated", "chosen", "used"),
-    [("f32", None, "f32"), ("bf16", None, "bf16"), ("f32", "bf16", "bf16"), ("bf16", "f32", "f32")],
-)
-def test_the_precision_is_the_users_or_else_the_models(compiled, frames, stated, chosen, used):
-    model = tiny_model((4,))
-    model = replace(model, spec=model.spec.model_copy(update={"precision": stated}))
-    results_of(frames, EngineOptions(precision=chosen).engine(model))
-    assert [settings["INFERENCE_PRECISION_HINT"] for _, settings in compiled] == [used] * 3
-
-
-def test_one_thread_means_one_thread(compiled, frames):
-    results_of(frames, EngineOptions(threads=1).engine(tiny_model((4,))))
-    for name in ("INFERENCE_NUM_THREADS", "NUM_STREAMS"):
-        assert [int(str(graph.get_property(name))) for graph, _ in compiled] == [1] * 3
-
-
-@pytest.mark.parametrize(
-    ("options", "cause"),
-    [
-        ({"precision": "f16"}, "f32 or bf16, not 'f16'"),
-        ({"threads": 0}, "from 1 to 4096, not 0"),
-        ({"threads": 1.5}, "whole number"),
-        ({"threads": 10**12}, "from 1 to 4096"),
-    ],
-)
-def test_a_bad_precision_or_number_of_threads_is_refused(options, cause):
-    with pytest.raises(mopn.MopnError, match=cause):
-        EngineOptions(**options)
-
-
-def test_a_graph_is_read_only_when_it_is_first_needed(frames, monkeypatch):
-    model, read, read_model = tiny_model((4,)), [], ov.Core.read_model
-    monkeypatch.setattr(
-        ov.Core, "read_model", lambda *given: read.append(given) or read_model(*given)
-    )
-    engine = OpenVinoEngine(model)
-    assert read == []
-    results_of(frames[:1], engine.for_lone_pictures())
-    assert [graph for _, graph in read] == [model.graphs.extractor, model.graphs.baseline]
-    results_of(frames, engine)
-    assert [graph for _, graph in read] == list(model.graphs)
-    assert len({id(core) for core, _ in read}) == 1

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 import torch
+from paths import FROZEN_MODEL
 from torch import nn
 
 from mopn.counting.pipeline import count_frames
@@ -9,7 +10,6 @@ from mopn.engines.torch import TorchEngine
 from mopn.model.file import ModelFile
 from mopn.model.presets import FAST, PAPER
 from mopn.nn.builders import build_network, restore
-from mopn.nn.fusion import GatedFusion
 from mopn.training.export import export, export_graphs
 from mopn.video.frame import Frame
 from mopn.video.sizing import Sizing
@@ -33,15 +33,16 @@ def test_the_default_model_matches_its_torch_network(plaza):
 
 @pytest.mark.parametrize("preset", [FAST, PAPER], ids=["fast", "paper"])
 def test_a_fresh_export_matches_torch_warping_included(plaza, tmp_path, preset):
+    frozen = ModelFile.read(FROZEN_MODEL)
     torch.manual_seed(0)
-    network = restore(ModelFile.read()) if preset is FAST else build_network(preset.architecture)
+    network = restore(frozen) if preset is FAST else build_network(preset.architecture)
     for weight in network.motion.fusions.parameters():
         weight.data += 0.05 * torch.randn_like(weight)
     if preset is PAPER:  # untrained, it would give every cell nearly the same density
         network.motion.decoder.head.weight.data *= 100
     spec = preset.with_sizing(Sizing(min_pixels=1, max_pixels=224 * 160))
     graphs = export_graphs(spec.architecture)
-    export(network, graphs, spec, ModelFile.read().card).write(tmp_path / "a.mopn")
+    export(network, graphs, spec, frozen.card).write(tmp_path / "a.mopn")
     model = ModelFile.read(tmp_path / "a.mopn")
     last = assert_same_over_a_sequence(plaza, network, model)
     assert not any(b".py" in graph for graph in model.graphs)
@@ -80,13 +81,3 @@ def test_the_papers_motion_decoder_starts_as_the_baseline():
     motion = [torch.rand(1, 3, *each.shape[2:]) for each in alone.state]
     again = network.motion(features, [torch.rand_like(each) for each in alone.state], motion)
     torch.testing.assert_close(vars(again), vars(alone), atol=1e-4, rtol=1e-3)
-
-
-def test_gated_maps_stay_between_the_present_and_the_past():
-    torch.manual_seed(0)
-    fusion = GatedFusion(8)
-    nn.init.normal_(fusion.gate.weight, std=5)
-    current, warped = torch.rand(2, 1, 8, 6, 6)
-    fused = fusion(current, warped, torch.rand(1, 1, 6, 6))
-    assert ((fused - current) * (fused - warped) <= 1e-6).all()
-    assert not torch.allclose(fused, current)

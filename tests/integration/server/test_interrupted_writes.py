@@ -12,7 +12,6 @@ from mopn.server.storage.history import History
 from mopn.server.storage.scene_store import SceneStore
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs RLIMIT_FSIZE")
-
 # A write past RLIMIT_FSIZE is cut short. The next one fails, or kills if its signal is not ignored.
 DISK = """
 import resource, signal, sys

@@ -14,6 +14,7 @@ from footage import encode, save, sound_track, texture
 from mopn import IncompleteError
 from mopn.video.source import open_source
 
+pytestmark = pytest.mark.usefixtures("fake_engines")
 BACKDROP = texture(0, (400, 128))
 PICTURES = [BACKDROP[:, 4 * step : 4 * step + 160] for step in range(40)]
 STEADY = {"g": "10", "keyint_min": "10", "sc_threshold": "0"}

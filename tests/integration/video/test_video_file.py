@@ -7,12 +7,9 @@ from fractions import Fraction
 import av
 import cv2
 import numpy as np
-import pillow_heif
 import pytest
 from footage import difference, encode, save, sound_track, texture
-from PIL import Image, ImageOps
 
-from mopn.datasets.synthetic.plaza import Plaza
 from mopn.video.frame import resize
 from mopn.video.source import open_any, open_source
 
@@ -46,13 +43,15 @@ def pictures(plaza):
 
 
 @pytest.fixture(scope="module")
-def like_clean(counter, pictures, tmp_path_factory):
-    clean = mean_count(counter.stream(film(tmp_path_factory.mktemp("clean") / "a.mp4", pictures)))
+def like_clean(frozen_counter, pictures, tmp_path_factory):
+    """Checks a file against the clean clip. A real network shows what a small difference costs."""
+    video = film(tmp_path_factory.mktemp("clean") / "a.mp4", pictures)
+    clean = mean_count(frozen_counter.stream(video))
     assert clean > 15
 
     def check(path, *, times=TIMES, within=0.03, levels=3.5, shown=pictures):
         """`levels` bounds the mean difference between the pictures, out of 255."""
-        results = list(counter.stream(path))
+        results = list(frozen_counter.stream(path))
         assert [result.frame for result in results] == list(range(len(times)))
         assert [result.time for result in results] == pytest.approx(times, abs=1e-3)
         assert mean_count(results) == pytest.approx(clean, rel=within)
@@ -261,71 +260,6 @@ def test_a_frames_pixels_go_without_garbage_collection(tmp_path):
         assert held() - by_other_tests < 5
     finally:
         gc.enable()
-
-
-def on_its_side(orientation=6):
-    exif = Image.Exif()
-    exif[0x0112] = orientation
-    return exif.tobytes()
-
-
-def as_heic(path, picture, **options):
-    pillow_heif.from_pillow(Image.fromarray(picture)).save(path, quality=80, **options)
-
-
-STILLS = {
-    "turned.jpg": lambda path, it: save(path, np.rot90(it), exif=on_its_side(), quality=95),
-    "turned.tif": lambda path, it: save(path, np.rot90(it), exif=on_its_side()),
-    "progressive.JPEG": lambda path, it: save(path, it, progressive=True, quality=95),
-    "cmyk.jpg": lambda path, it: Image.fromarray(it).convert("CMYK").save(path, quality=95),
-    "alpha.png": lambda path, it: Image.fromarray(it).convert("RGBA").save(path),
-    "16 bits.png": lambda path, it: cv2.imwrite(path, it[..., ::-1].astype(np.uint16) * 257),
-    "a.webp": lambda path, it: save(path, it, quality=95),
-    "a.avif": lambda path, it: save(path, it, quality=90, speed=10),
-    "a.HEIC": as_heic,
-    "turned.heic": lambda path, it: as_heic(path, np.rot90(it), exif=on_its_side()),
-    "misnamed heic.jpg": as_heic,
-}
-
-
-@pytest.mark.parametrize("name", STILLS)
-def test_stills(counter, pictures, tmp_path, name):
-    STILLS[name](tmp_path / name, pictures[0])
-    (frame,) = open_source(tmp_path / name)
-    assert difference(frame, pictures[0]) < 3
-    clean = counter.count(pictures[0]).count
-    assert counter.count(tmp_path / name).count == pytest.approx(clean, rel=0.03)
-
-
-@pytest.mark.parametrize(
-    ("name", "kind", "white"),
-    [("a.png", np.uint16, 65535), ("a.pgm", np.uint16, 65535), ("a.tif", np.float32, 1)],
-)
-def test_deep_grey_is_scaled_not_clipped(tmp_path, name, kind, white):
-    (frame,) = open_source(save(tmp_path / name, (SMALL[..., 0] / 255 * white).astype(kind)))
-    assert difference(frame, SMALL[..., :1]) < 1
-
-
-@pytest.mark.parametrize(
-    ("name", "orientation"), [("a.jpg", 1), ("a.jpg", 2), ("a.jpg", 6), ("a.png", 6), ("a.tif", 8)]
-)
-def test_a_large_photograph_is_the_same_small_and_whole(tmp_path, name, orientation):
-    stored = resize(SMALL, (4001, 2603))
-    stored[:, ::2] //= 2  # detail that only the whole picture has
-    path = save(tmp_path / name, stored, exif=on_its_side(orientation), compress_level=0)
-    shown = np.asarray(ImageOps.exif_transpose(Image.open(path)))
-    (frame,) = open_source(path)
-    assert difference(frame, shown) == 0
-    assert np.abs(frame.picture((400, 400)) - resize(shown, (400, 400)).astype(int)).mean() < 2
-
-
-def test_unrelated_photographs_of_mixed_sizes_count_as_they_do_alone(cli, counter, tmp_path):
-    sizes = {"1.png": (640, 480), "2.JPG": (640, 480), "10.webp": (480, 640)}
-    for seed, (name, size) in enumerate(sizes.items()):
-        save(tmp_path / name, Plaza(seed, size).picture(8))
-    (tmp_path / "Thumbs.db").write_text("stray")
-    rows = [(row["file"], row["count"]) for row in cli("count", tmp_path).rows]
-    assert rows == [(name, f"{counter.count(tmp_path / name).count:.3f}") for name in sizes]
 
 
 @pytest.mark.parametrize("name", ["cam:1", "file:a", "100% é %03d", "12:00:00", "-a"])

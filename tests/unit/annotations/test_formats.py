@@ -1,93 +1,18 @@
 """Label files as CVAT, Label Studio, VIA, COCO and YOLO export them."""
 
-import json
 import re
-import shutil
 
 import numpy as np
 import pytest
-from footage import encode, save, texture
+from footage import save, texture
 from hypothesis import given
 from hypothesis import strategies as st
+from label_exports import BODY, FORMATS, HEAD, coco, cvat, label_studio, via_csv, yolo
 
 from mopn import MopnError
 from mopn.annotations.policy import LabelPolicy
 from mopn.annotations.reading import read_annotations
 from mopn.datasets.own_footage import labelled_clip
-
-HEAD = (35, 26, 10, 12)  # left, top, width and height, in a 160x128 picture
-BODY = (30, 27.2, 20, 60)  # the same person's
-
-
-def cvat(box, label, name="b.jpg", size=(160, 128)):
-    left, top, width, height = box
-    return "a.xml", (
-        f'<annotations><image name="a.jpg" width="160" height="128"/>'
-        f'<image name="{name}" width="{size[0]}" height="{size[1]}"><tag label="rain"/>'
-        f'<box label="{label}" xtl="{left}" ytl="{top}" xbr="{left + width}" ybr="{top + height}"/>'
-        "</image></annotations>"
-    )
-
-
-def coco(box, label, name="b.jpg", **more):
-    images = [{"id": 9, "file_name": f"train/{name}", "width": 160, "height": 128}]
-    annotations = [{"id": 4, "image_id": 9, "category_id": 1, "bbox": box, **more}]
-    categories = [{"id": 1, "name": label, "keypoints": ["left_eye", "right_eye", "forearm"]}]
-    return "a.json", json.dumps(
-        {"images": images, "annotations": annotations, "categories": categories}
-    )
-
-
-def label_studio(box, label, name="b.jpg", rotation=0):
-    value = dict(zip(("x", "y", "width", "height"), np.divide(box, (1.6, 1.28) * 2), strict=True))
-    value |= {"rectanglelabels": [label], "rotation": rotation}
-    result = {
-        "type": "rectanglelabels",
-        "original_width": 160,
-        "original_height": 128,
-        "value": value,
-    }
-    annotations = [
-        {"result": [result, result], "updated_at": "2026-01-01"},
-        {"result": [result], "updated_at": "2026-01-02"},
-        {"result": [], "updated_at": "2026-01-03", "was_cancelled": True},
-    ]
-    return "a.json", json.dumps(
-        [{"data": {"image": f"/data/upload/3/0a1b2c3d-{name}"}, "annotations": annotations}]
-    )
-
-
-def via_region(box, label):
-    shape = dict(zip(("name", "x", "y", "width", "height"), ("rect", *box), strict=True))
-    return {"shape_attributes": shape, "region_attributes": {"kind": label}}
-
-
-def via_project(box, label, name="b.jpg"):
-    images = {
-        "a": {"filename": "a.jpg", "regions": []},
-        "b": {"filename": name, "regions": [via_region(box, label)]},
-    }
-    return "a.json", json.dumps({"_via_settings": {}, "_via_img_metadata": images})
-
-
-def via_csv(box, label, name="b.jpg"):
-    cells = ",".join(
-        '"' + json.dumps(each).replace('"', '""') + '"' for each in via_region(box, label).values()
-    )
-    return (
-        "a.csv",
-        f'filename,region_shape_attributes,region_attributes\na.jpg,"{{}}","{{}}"\n{name},{cells}\n',
-    )
-
-
-def yolo(box, _label, name="b.jpg"):
-    left, top, width, height = np.divide(box, (160, 128) * 2)
-    return name.replace(
-        ".jpg", ".txt"
-    ), f"0 {left + width / 2} {top + height / 2} {width} {height}\n\n"
-
-
-FORMATS = [cvat, coco, label_studio, via_project, via_csv, yolo]
 
 
 @pytest.fixture
@@ -119,14 +44,6 @@ def test_a_square_box_named_person_is_not_taken_for_a_head(heads):
     with pytest.raises(MopnError, match="look like bodies"):
         heads(coco(HEAD, "Person"))
     assert heads(coco(HEAD, "Person"), boxes="head") == {1: [[40, 32]]}
-
-
-@pytest.mark.parametrize("export", FORMATS)
-def test_exported_frames_find_their_way_back_into_the_video(heads, export, tmp_path):
-    video = encode(tmp_path / "v.mp4", [texture(0)] * 4)
-    assert heads(export(HEAD, "head", "frame_000002.jpg"), video) == {2: [[40, 32]]}
-    with pytest.raises(MopnError, match="ends before frame 7"):
-        heads(export(HEAD, "head", "frame_000007.jpg"), video)
 
 
 @pytest.mark.parametrize(
@@ -261,30 +178,3 @@ def test_a_padded_number_that_is_also_a_files_name_is_not_guessed(heads, tmp_pat
     assert heads(yolo(HEAD, "", "001.jpg"), tmp_path / "numbered") == {0: [[40, 32]]}
     with pytest.raises(MopnError, match="line 2: 001 could be an index or a file's name"):
         heads(("a.csv", "frame,x,y\n001,5,5"), tmp_path / "numbered")
-
-
-@pytest.mark.parametrize(
-    ("file", "annotations", "first"),
-    [
-        ("cvat/task/train.xml", 6, (2, 3, 4, 2)),
-        ("cvat/project/annotations.xml", 18, (2, 3, 4, 2)),
-        ("cvat/video/annotations.xml", 5, (6.5, 4.5, 7, 1)),
-        ("coco/coco_instances/annotations/instances_train.json", 1, (3.5, 2.5, 3, 1)),
-        ("coco/coco_person_keypoints/annotations/person_keypoints_val.json", 2, (0.5, 1, 1, 2)),
-        ("label-studio/data.json", 4, (0.398, 0.740, 0.038, 0.046)),
-        ("label-studio/data_keypoints.json", 4, (0.644, 0.393, 0, 0)),
-        ("via/unit_test_annotation1.csv", 12, (252, 190, 54, 52)),
-        ("via/unit_test_annotation2.json", 12, (252, 190, 54, 52)),
-        ("yolo", 4, (0.133, 0.3, 0.267, 0.2)),
-    ],
-)
-def test_the_tools_own_exports_are_read(real_data, file, annotations, first):
-    read = read_annotations(real_data / "label-exports" / file)
-    assert (len(read), read[0].shape) == (annotations, pytest.approx(first, abs=1e-3))
-
-
-def test_pictures_of_one_name_in_two_subsets_are_not_added_up(real_data, tmp_path):
-    project = real_data / "label-exports/cvat/project"
-    images = shutil.copytree(project / "images/Train", tmp_path / "images")
-    with pytest.raises(MopnError, match="name the same frame"):
-        labelled_clip(images, project / "annotations.xml", LabelPolicy("label1", "head"))

@@ -1,7 +1,6 @@
 import csv
 import io
 
-import layouts
 import pytest
 from footage import save, texture
 from hypothesis import given
@@ -119,19 +118,3 @@ def test_of_names_that_differ_only_in_letter_case_none_is_guessed(tmp_path):
     labels.write_text("frame,x,y\nAb.jpg,3,4")
     with pytest.raises(MopnError, match="several images are named"):
         labelled_clip(tmp_path, labels)
-
-
-@pytest.mark.parametrize(
-    ("row", "cause"),
-    [
-        ("12,5,5", "ends before frame 12"),
-        ("a.jpg,5,5", "no frame 'a.jpg'"),
-        ("-1,5,5", "no frame '-1'"),
-        ("3,5,400", "outside the 160x120 picture"),
-    ],
-)
-def test_a_label_that_does_not_fit_the_footage_names_its_row(tmp_path, row, cause):
-    layouts.own_video(tmp_path / "a.mp4", [])
-    (tmp_path / "a.csv").write_text(f"frame,x,y\n0,5,5\n{row}\n")
-    with pytest.raises(MopnError, match=f"line 3: .*{cause}"):
-        labelled_clip(tmp_path / "a.mp4", tmp_path / "a.csv")

@@ -1,76 +1,72 @@
-from dataclasses import replace
-
+import markers
 import numpy as np
 import pytest
-from footage import encode, save, texture
+from fake_engine import SPEC, FakeEngine
+from footage import save
 from hypothesis import given
 from hypothesis import strategies as st
+from pipeline import keys, results_of
 
-import mopn
 from mopn.counting.keyframes import propagate_density
+from mopn.counting.pipeline import count_frames
 from mopn.datasets.synthetic.plaza import DEMO_SEED, Plaza
-from mopn.flow.pyramid import PyramidLevel
 
 
-@pytest.fixture(scope="module")
-def video(plaza, tmp_path_factory):
-    pictures = [plaza.picture(6 + n / 25) for n in range(50)]
-    return encode(tmp_path_factory.mktemp("fluid") / "a.mp4", pictures, rate=25)
+def walking(frames, rate=25):
+    """Two of the five people walk 4 pixels a frame."""
+    pictures = [markers.picture(markers.five_people(frame / 2)) for frame in range(frames)]
+    return markers.frames(pictures, rate)
 
 
-def keys(results):
-    return [result.frame for result in results if result.is_key]
+@pytest.mark.parametrize(
+    ("rate", "expected"), [(25, [0, 8]), (10, [0, 3, 6, 9]), (3, list(range(10)))]
+)
+def test_the_engine_sees_only_key_frames_and_nobody_is_lost_between_them(rate, expected):
+    engine = FakeEngine()
+    results = results_of(walking(10, rate), engine)
+    assert keys(results) == expected
+    assert len(engine.extracted) == len(expected)
+    assert [result.count for result in results] == pytest.approx([5] * 10)
 
 
-def test_key_frames_give_the_counts_of_every_frame(counter, video, cli):
-    quick, slow = list(counter.stream(video)), list(mopn.Counter(every_frame=True).stream(video))
-    assert set(np.diff(keys(quick))) <= set(range(4, 9))
-    assert keys(slow) == list(range(50))
-    counts = [[result.count for result in results] for results in (quick, slow)]
-    assert np.mean(counts[0]) == pytest.approx(np.mean(counts[1]), rel=0.02)
-    rows = cli("count", video, "--every-frame").rows
-    assert [row["count"] for row in rows] == [f"{count:.3f}" for count in counts[1]]
+def test_with_every_frame_each_is_a_key_frame():
+    assert keys(results_of(walking(4), FakeEngine(SPEC.on_every_frame()))) == [0, 1, 2, 3]
 
 
-def test_heads_move_with_the_people_between_key_frames(counter, plaza, video):
-    results = list(counter.stream(video))
-    *_, start, end = keys(results)
-    key, last = results[start], results[end - 1]
-    truth = plaza.heads(6 + last.time)
-
-    def miss(result):
-        return np.median(np.linalg.norm(result.heads[:, None] - truth, axis=2).min(axis=1))
-
-    assert (key.is_key, last.is_key) == (True, False)
-    assert miss(last) < 0.7 * miss(key)
+def test_between_key_frames_the_density_follows_the_flow():
+    """By the last frame the walkers are 28 pixels from where the engine saw them."""
+    results = results_of(walking(8), FakeEngine())
+    assert keys(results) == [0]
+    assert markers.misses(results[-1].heads, markers.five_people(7 / 2)).max() < 7
 
 
 @pytest.mark.parametrize("change", ["lights out", "everyone gone", "time lapse"])
-def test_a_changed_picture_is_counted_at_once(counter, plaza, tmp_path, change):
-    after = {
-        "lights out": np.zeros((480, 640, 3), np.uint8),
-        "everyone gone": Plaza(DEMO_SEED, walkers=0).picture(6),
-        "time lapse": plaza.picture(9),
-    }[change]
-    *_, before, last = counter.stream(
-        encode(tmp_path / "a.mp4", [plaza.picture(6)] * 2 + [after], rate=25)
-    )
+def test_a_changed_picture_is_counted_at_once(plaza, change):
+    if change == "lights out":
+        after, people = np.zeros((480, 640, 3), np.uint8), 0
+    elif change == "everyone gone":
+        after, people = Plaza(DEMO_SEED, walkers=0).picture(6), 0
+    else:
+        after, people = markers.stamped(plaza.picture(9), 7), 7
+    pictures = [markers.stamped(plaza.picture(6), 5)] * 2 + [after]
+    *_, before, last = results_of(markers.frames(pictures, rate=25), FakeEngine())
     assert (before.is_key, last.is_key) == (False, True)
-    assert last.count == pytest.approx(counter.count(after).count, rel=0.15, abs=0.5)
+    assert last.count == people
 
 
-def test_images_without_times_are_all_key_frames(counter, plaza, tmp_path):
+def test_images_without_times_are_all_key_frames(fake_counter, tmp_path):
     for number in range(3):
-        save(tmp_path / f"{number}.png", plaza.picture(6 + number / 25))
-    assert keys(counter.stream(tmp_path)) == [0, 1, 2]
-    assert keys(counter.stream(tmp_path, folder_fps=25)) == [0]
+        save(tmp_path / f"{number}.bmp", markers.picture(markers.five_people(number)))
+    assert keys(fake_counter.stream(tmp_path)) == [0, 1, 2]
+    assert keys(fake_counter.stream(tmp_path, folder_fps=25)) == [0]
 
 
-def test_changing_a_result_does_not_change_the_next(counter, video):
-    results = counter.stream(video)
-    first = next(results)
+def test_changing_a_result_does_not_change_the_next():
+    counted = count_frames(walking(2), FakeEngine())
+    _, first = next(counted)
     first.density[:] = 0
-    assert next(results).count == pytest.approx(first.count)
+    _, second = next(counted)
+    assert (second.is_key, second.count) == (False, pytest.approx(5))
 
 
 @given(st.integers(0, 1000), st.floats(0, 30), st.sampled_from([1, 2]), st.sampled_from([3, 0, 40]))
@@ -82,12 +78,3 @@ def test_carrying_keeps_everybody(seed, spread, coarser, chest_offset):
     assert after.shape == density.shape
     assert after.min() >= 0
     assert after.sum() == pytest.approx(density.sum(), rel=1e-4)
-
-
-@given(st.integers(-4, 4), st.integers(-4, 4))
-def test_two_steps_of_flow_add_up(first, second):
-    start = texture(0)[..., 0].copy()
-    middle, end = np.roll(start, first, axis=1), np.roll(start, (second, first), axis=(0, 1))
-    step = PyramidLevel(middle, start, np.full((128, 160, 2), (-first, 0), np.float32))
-    both = step.then(replace(step, image=end, flow=np.full_like(step.flow, (0, -second))))
-    assert not both.mismatch[4:-4, 4:-4].any()

@@ -1,87 +1,66 @@
+"""The search for a working size. How well the shipped model serves it is in `test_accuracy.py`."""
+
+import markers
 import numpy as np
 import pytest
-from footage import encode
-from hypothesis import given
-from hypothesis import strategies as st
+from fake_engine import FakeEngine, find_markers
 
-import mopn
-from mopn.counting.heads import find_heads
-from mopn.datasets.own_footage import labelled_clip
-from mopn.datasets.synthetic.plaza import Plaza
-from mopn.datasets.targets import density_target
-from mopn.video.frame import resize
+from mopn.counting.scale import working_scale
+from mopn.counting.stream import count_still
+from mopn.video.frame import Frame, resize
+
+LARGE = (1280, 960)
+USUAL = (640, 480)
 
 
-def distant_crowd(walkers=150):
-    """People of 10 to 22 pixels at 640x480."""
-    return Plaza(0, (1600, 1200), walkers, stature=0.046)
+def count_alone(picture):
+    return count_still(Frame.of(picture), FakeEngine())
 
 
-def test_one_scene_gives_one_count_at_any_resolution(counter):
-    picture = Plaza(0, (3840, 2160)).picture(7)
-    results = [
-        counter.count(resize(picture, (height * 16 // 9, height)))
-        for height in (480, 720, 1080, 2160)
-    ]
-    assert len({result.working_size for result in results}) == 1
-    assert [result.count for result in results] == pytest.approx([results[-1].count] * 4, rel=0.05)
+def tiny_crowd(people=24):
+    """People of 30 pixels at the usual size, where the engine wants 46 at least."""
+    return markers.picture(people, LARGE, diameter=10)
 
 
-def test_the_size_follows_the_people_not_the_pixels(counter):
-    near, far = Plaza(0, (1600, 1200), 9, stature=0.7), distant_crowd()
-    small, large = counter.count(near.picture(3)), counter.count(far.picture(40))
-    assert small.working_size[0] < 640 < 900 < large.working_size[0]
-    assert large.count == pytest.approx(len(far.heads(40)), rel=0.25)
+@pytest.mark.parametrize("size", [(320, 240), USUAL, LARGE])
+def test_people_who_suit_the_usual_size_keep_it_at_any_resolution(size):
+    result = count_alone(resize(markers.picture(9, LARGE, diameter=24), size))
+    assert (result.working_size, result.count) == (USUAL, 9)
 
 
-def test_a_stream_that_starts_empty_finds_its_size_and_then_holds_it(counter, tmp_path):
-    empty, crowd = distant_crowd(0).picture(0), distant_crowd().picture(40)
-    video = encode(
-        tmp_path / "a.avi",
-        [empty] * 4 + [crowd] * 66,
-        codec="mjpeg",
-        prepare=lambda stream: (
-            setattr(stream, "pix_fmt", "yuvj420p") or setattr(stream, "bit_rate", 10**8)
-        ),
-    )
-    widths = [result.working_size[0] for result in counter.stream(video)]
-    assert widths[0] == 640
+def test_large_people_are_reduced_and_small_ones_enlarged():
+    near = count_alone(markers.picture([(160, 100), (480, 100)], diameter=40))
+    far = count_alone(tiny_crowd())
+    assert (near.working_size, near.count) == ((320, 256), 2)
+    assert (900 < far.working_size[0] < 1100, far.count) == (True, 24)
+
+
+def test_people_too_small_to_see_at_the_usual_size_are_found():
+    picture = markers.picture(24, LARGE, diameter=4)
+    assert len(find_markers(resize(picture, USUAL))[0]) == 0
+    assert count_alone(picture).count == 24
+
+
+def test_an_empty_picture_keeps_the_usual_size():
+    result = count_alone(tiny_crowd(0))
+    assert (result.working_size, result.count) == (USUAL, 0)
+
+
+def widths_of(pictures):
+    """The working width for each key frame of a stream in which they are eight frames apart."""
+    scale = working_scale(FakeEngine())
+    first, *others = map(Frame.of, pictures)
+    features = [scale.start_scene(first), *(scale.continue_scene(each, 8) for each in others)]
+    return [each.working_size[0] for each in features]
+
+
+def test_lasting_evidence_changes_a_streams_size_once():
+    widths = widths_of([tiny_crowd(0)] + [tiny_crowd()] * 8)
+    assert widths[:4] == [640] * 4
     assert widths[-1] > 900
     assert np.count_nonzero(np.diff(widths)) == 1
 
 
-def test_megapixels_overrides_it(cli, clip):
-    counter = mopn.Counter(megapixels=0.11)
-    results = list(counter.stream(clip, fps=1))
-    assert {result.working_size for result in results} == {(384, 288)}
-    rows = cli("count", clip, "--fps", 1, "--megapixels", 0.11).rows
-    assert [row["count"] for row in rows] == [f"{result.count:.3f}" for result in results]
-    assert cli("count", clip, "--megapixels", 640).refused("megapixels must be from", 2)
-
-
-@given(st.sets(st.tuples(st.integers(0, 7), st.integers(0, 5))), st.floats(-3, 3))
-def test_heads_come_back_from_their_density(cells, shift):
-    heads = np.reshape(sorted(cells), (-1, 2)) * 20.0 + 10 + shift
-    found = find_heads(density_target(heads, (160, 120), 4, 4), (320, 240)) / 2
-    assert len(found) == len(heads)
-    assert all(np.linalg.norm(found - head, axis=1).min() < 2 for head in heads)
-
-
-def test_a_dense_patch_gives_a_head_for_each_person():
-    density = np.zeros((30, 40), np.float32)
-    density[:10, 30:] = 0.8
-    heads = find_heads(density, (40, 30))
-    assert len(heads) == 80
-    assert np.histogram2d(*heads.T, bins=2)[0] == pytest.approx(np.full((2, 2), 20), abs=4)
-    assert (heads[:, 0] >= 30).all()
-    assert (heads[:, 1] <= 10).all()
-
-
-def test_written_heads_are_on_the_people_and_read_back_as_labels(cli, clip, plaza, tmp_path):
-    rows = cli("count", clip, "--fps", 1, "--heads", tmp_path / "heads.csv").rows
-    heads = labelled_clip(clip, tmp_path / "heads.csv").heads
-    assert {index: len(each) for index, each in heads.items()} == {
-        int(row["frame"]): round(float(row["count"])) for row in rows
-    }
-    misses = np.linalg.norm(heads[10][:, None] - plaza.heads(1), axis=2).min(axis=1)
-    assert np.median(misses) < 3
+def test_one_odd_frame_does_not_change_it():
+    usual = markers.picture(9, LARGE, diameter=24)
+    assert widths_of([usual, usual, tiny_crowd(), usual, usual]) == [640] * 5

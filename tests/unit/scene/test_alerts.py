@@ -1,11 +1,7 @@
-import json
-
 import numpy as np
-import pytest
-from footage import save
 from hypothesis import given
 from hypothesis import strategies as st
-from scenes import box, result_of, scene
+from scenes import result_of
 
 from mopn.scene.alerts import AlertMonitor
 from mopn.scene.schema import Alert
@@ -52,29 +48,3 @@ def test_clear_sets_where_it_ends():
 def test_every_start_has_one_end(values, seconds):
     names = [each.event for each in events(values, seconds=seconds)]
     assert names == ["start", "end"] * (len(names) // 2)
-
-
-def test_events_are_json_lines_and_one_that_is_still_on_ends_with_the_footage(cli, clip, tmp_path):
-    zone = {"name": 'Süd "1"', "polygon": box(0, 0, 640, 480)}
-    alerts = [{"zone": zone["name"], "above": 2, "seconds": 1}, {"above": 500}]
-    scene(tmp_path, zone=[zone], alert=alerts)
-    outcome = cli(
-        "count", clip, "--scene", tmp_path / "scene.toml", "--events", tmp_path / "e.jsonl"
-    )
-    written = [json.loads(line) for line in (tmp_path / "e.jsonl").read_text().splitlines()]
-    assert [
-        (each["event"], each["zone"], each["frame"], each["cut_short"]) for each in written
-    ] == [
-        ("start", zone["name"], 10, False),
-        ("end", zone["name"], 19, True),
-    ]
-    assert written[0]["value"] == pytest.approx(float(outcome.rows[10]["count"]), abs=0.01)
-    assert "Alert started at 0:00:01.0" in outcome.err
-
-
-def test_seconds_need_times(cli, plaza, tmp_path):
-    scene(tmp_path, alert=[{"above": 2, "seconds": 1}])
-    image = save(tmp_path / "a.png", plaza.picture(5))
-    assert cli("count", image, "--scene", tmp_path / "scene.toml").refused(
-        "needs frames with times"
-    )

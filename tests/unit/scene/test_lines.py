@@ -1,13 +1,8 @@
-import cv2
 import numpy as np
 import pytest
-from footage import encode
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scenes import camera, result_with, scene, walk
-
-from mopn.arrays import pixel_places
-from mopn.datasets.synthetic.plaza import Plaza
 
 GATE = {"name": "gate", "points": [[320, 100], [320, 380]], "inside": [600, 0]}
 
@@ -91,43 +86,6 @@ def test_uneven_steps_at_three_frames_a_second_lose_nobody(tmp_path, rate):
     results = [result_with([(230 + 30 * n / rate, 200)], n, n / rate) for n in frames]
     assert all(each.lines["gate"] for each in scene(tmp_path, line=[GATE]).read(results))
     assert totals(tmp_path, results) == (1, 0)
-
-
-def test_frames_too_far_apart_get_a_message_and_no_number(cli, clip, tmp_path):
-    scene(tmp_path, line=[GATE])
-    outcome = cli("count", clip, "--scene", tmp_path / "scene.toml", "--fps", 2)
-    assert {(row["gate_in"], row["gate_out"]) for row in outcome.rows} == {("", "")}
-    assert (outcome.status, outcome.err.count("too far apart")) == (0, 1)
-
-
-@pytest.mark.parametrize("fps", [15, 5])
-def test_the_default_model_counts_people_across_a_line(cli, tmp_path, fps):
-    plaza, times = Plaza(0, walkers=24), 5 + np.arange(90) / 15
-    video = encode(tmp_path / "a.mp4", [plaza.picture(time) for time in times], rate=15)
-    x = np.array([plaza._pose(time)[0][:, 0] for time in times]) - 320
-    passed = (x[1:] * x[:-1] < 0) & (abs(x[1:]) < 50)
-    truth = [(passed & (x[1:] > 0)).sum(), (passed & (x[1:] < 0)).sum()]
-    scene(tmp_path, line=[GATE | {"points": [[320, 0], [320, 480]]}])
-    last = cli("count", video, "--scene", tmp_path / "scene.toml", "--fps", fps).rows[-1]
-    assert min(truth) >= 3
-    assert [int(last["gate_in"]), int(last["gate_out"])] == pytest.approx(truth, abs=1)
-
-
-def test_the_default_model_counts_nothing_for_a_swaying_crowd(counter, plaza, tmp_path):
-    picture, places = plaza.picture(7), pixel_places((640, 480))
-    sways = [
-        6 * np.sin(n / 3 + places[..., 1:] / 150, dtype=np.float32) * np.float32([1, 0])
-        for n in range(60)
-    ]
-    video = encode(
-        tmp_path / "a.mp4", [cv2.remap(picture, places + sway, None, 1) for sway in sways], rate=5
-    )
-    lines = [
-        {"name": f"{n}", "points": [[x, 0], [x, 480]], "inside": [-9, 0]}
-        for n, x in enumerate(plaza.heads(7)[:10, 0].tolist())
-    ]
-    *_, last = scene(tmp_path, line=lines).read(counter.stream(video))
-    assert list(last.lines.values()) == [(0, 0)] * 10
 
 
 @settings(max_examples=12)

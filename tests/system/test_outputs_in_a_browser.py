@@ -1,17 +1,18 @@
+"""The report and the overlay, in a real browser."""
+
 from dataclasses import replace
 
+import markers
 import numpy as np
 import pytest
 from footage import save
-from hypothesis import given
-from hypothesis import strategies as st
 from scenes import box, result_of, scene
 
 from mopn.scene.readings import Crossings, Reading, ZoneReading
 from mopn.sinks.report.record import Report
-from mopn.sinks.report.timeline import Timeline
 from mopn.video.frame import Frame
 
+pytestmark = pytest.mark.usefixtures("fake_engines")
 HOSTILE = "</script><img src=x onerror=alert(1)><b>站台 %{x}"
 
 
@@ -34,27 +35,16 @@ def opened(page, file):
     return trouble
 
 
-@given(st.lists(st.tuples(st.floats(0, 1e6), st.integers(0, 99)), min_size=1))
-def test_a_timeline_stays_small_and_loses_nothing(points):
-    timeline = Timeline(10)
-    for moment, value in sorted(points):
-        timeline.add(moment, np.array([value]))
-    buckets = timeline.buckets.values()
-    values = [value for _, value in points]
-    assert len(buckets) <= 10
-    assert sum(bucket.total for bucket in buckets) == sum(values)
-    assert max(bucket.high for bucket in buckets) == max(values)
-
-
-def test_the_report_shows_the_run_offline_and_names_stay_text(cli, clip, page, tmp_path):
+def test_the_report_shows_the_run_offline_and_names_stay_text(cli, page, tmp_path):
+    counts = [5, 6, 9, 7]
+    video = markers.film(tmp_path / "a.mp4", [markers.picture(each) for each in counts], rate=3)
     line = {"name": f"{HOSTILE} gate", "points": [[100, 0], [100, 480]], "inside": [600, 0]}
     zone = {"name": HOSTILE, "polygon": box(0, 0, 320, 480)}
     scene(tmp_path, zone=[zone], line=[line], alert=[{"zone": HOSTILE, "above": 1}])
     rows = cli(
-        "count", clip, "--scene", tmp_path / "scene.toml", "--report", tmp_path / "r.html"
+        "count", video, "--scene", tmp_path / "scene.toml", "--report", tmp_path / "r.html"
     ).rows
     assert opened(page, tmp_path / "r.html") == []
-    counts = [float(row["count"]) for row in rows]
     assert float(page.inner_text("#peak")) == pytest.approx(max(counts), abs=0.06)
     assert page.evaluate("document.getElementById('counts').data[2].y") == pytest.approx(
         counts, abs=0.01
@@ -87,9 +77,18 @@ def test_a_days_report_is_small_and_keeps_a_one_frame_peak(page, plaza, tmp_path
     assert page.inner_text("#intervals tbody tr").split() == ["All", "21600", "0"]
 
 
-def test_a_report_of_images_needs_no_scene_and_says_if_it_is_incomplete(cli, plaza, page, tmp_path):
-    save(tmp_path / "in" / "1.png", plaza.picture(5))
+def test_a_report_of_images_needs_no_scene_and_says_if_it_is_incomplete(cli, page, tmp_path):
+    save(tmp_path / "in" / "1.png", markers.picture(5))
     (tmp_path / "in" / "2.png").write_text("broken")
     assert cli("count", tmp_path / "in", "--report", tmp_path / "r.html").status == 1
     assert opened(page, tmp_path / "r.html") == []
     assert "skipped 1 of 2 images" in page.inner_text(".warning")
+
+
+def test_a_browser_plays_it_to_the_end(cli, marked_clip, page, tmp_path):
+    cli("count", marked_clip, "--video", tmp_path / "o.mp4")
+    (tmp_path / "page.html").write_text('<video src="o.mp4" muted autoplay></video>')
+    page.goto((tmp_path / "page.html").as_uri())
+    page.wait_for_function("document.querySelector('video').ended")
+    played = page.eval_on_selector("video", "v => [v.videoWidth, v.videoHeight, v.duration]")
+    assert played == [640, 480, pytest.approx(2)]

@@ -1,0 +1,25 @@
+import socket
+
+import pytest
+
+
+def test_it_refuses_to_start_unsafely_or_wrongly(cli, marked_clip, tmp_path, monkeypatch):
+    monkeypatch.delenv("MOPN_PASSWORD", raising=False)
+    monkeypatch.setattr(socket, "create_server", lambda *_, **__: pytest.fail("it listened"))
+    assert cli("serve", marked_clip, "--host", "0.0.0.0").refused("set MOPN_PASSWORD", 2)
+    assert cli("serve", tmp_path / "missing.mp4").refused("No such file")
+    camera = '[[camera]]\nname = "a"\nsource = "rtsp://me:hunter2@127.0.0.1:9"\n'
+    for text, cause in (
+        (camera + "fsp = 2", "camera 1 ('a'): unknown key 'fsp'; did you mean 'fps'"),
+        (camera + 'password = "hunter2"', "belongs at the top"),
+        (camera + r'scene = "D:\new\test.toml"', "scene: put a path with backslashes in single"),
+        (camera + r'scene = "D:\scenes\a.toml"', "; put a path with backslashes in single"),
+        (camera + "[mqtt]\ntls = True", "write true or false in lower case"),
+        ("password = hunter2\n" + camera, "put text in quotes"),
+        (camera * 2, "camera 2: the name 'a' is repeated"),
+        ('webhooks = ["hunter2"]\n' + camera, "must begin with http"),
+        (camera.replace("hunter2", "${UNSET_NAME}"), "source: the environment variable UNSET_NAME"),
+    ):
+        (tmp_path / "site.toml").write_text(text)
+        outcome = cli("serve", tmp_path / "site.toml")
+        assert (outcome.refused(cause), "hunter2" in outcome.err) == (True, False)

@@ -1,0 +1,22 @@
+import pytest
+from scenes import box, result_with, scene
+
+from mopn.server.cameras import live_scene
+from mopn.server.storage.scene_store import SceneStore
+
+ZONE = {"name": "left", "polygon": box(0, 0, 320, 480)}
+
+
+def test_a_served_scene_has_no_problem_once_a_wrong_edit_is_undone(tmp_path, monkeypatch):
+    monkeypatch.setattr(live_scene, "RELOAD_SECONDS", -1)
+    scene(tmp_path, zone=[ZONE])
+    file = tmp_path / "scene.toml"
+    good = file.read_text()
+    served = live_scene.LiveScene("a", SceneStore(file), pytest.fail)
+
+    file.write_text("oops")
+    assert "left" in served.read(result_with([(100, 100)]), 10).zones
+    assert "the scene before it is in use" in served.problem
+    file.write_text(good)
+    assert "left" in served.read(result_with([(100, 100)]), 10).zones
+    assert served.problem is None
