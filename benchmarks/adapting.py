@@ -19,7 +19,7 @@ from development_sets import data_folder
 from mopn.datasets import public
 from mopn.engines.options import EngineOptions
 from mopn.evaluation.metrics import Scores, compare
-from mopn.model.file import DEFAULT_MODEL
+from mopn.model.shipped import FAST_MODEL
 
 FRAMES = 10
 
@@ -36,9 +36,7 @@ def halves(name, mall):
     )
 
 
-def main(
-    *, only: tuple[str, ...] = ("Mall", "PETS-S2L1", "PETS-S2L2"), model: Path = DEFAULT_MODEL
-):
+def main(*, only: tuple[str, ...] = ("Mall", "PETS-S2L1", "PETS-S2L2"), model: Path = FAST_MODEL):
     mall = public.mall(data_folder() / "mall")
     for name in only:
         source, first, second = halves(name, mall)

@@ -11,8 +11,10 @@ from timing import MOPN, print_head, print_row, remade, timed
 import mopn
 from mopn.model.file import ModelFile
 
-SIZE, FRAMES = (640, 480), 400
-SLOW_FRAMES, YOLO_FRAMES = 5, 200  # every frame costs a peer the same
+SIZE = (640, 480)
+FRAMES = 400
+SLOW_FRAMES = 5  # every frame costs a peer the same
+YOLO_FRAMES = 200
 PEERS = Path(__file__).with_name("peers")
 
 
@@ -33,7 +35,13 @@ def _print_peers(sides, rounds):
     runs = [
         [timed(*command, most_rows=most) for command, most in sides.values()] for _ in range(rounds)
     ]
-    print_head("", "Frames a second (range)", "mopn is", "First row", "Peak memory")
+    print_head(
+        "Counter",
+        "Frames a second (range)",
+        "mopn's speed over its speed",
+        "Time to the first row",
+        "Peak memory",
+    )
     ours = median(run[0].fps for run in runs)
     for name, timings in zip(sides, zip(*runs, strict=True), strict=True):
         _, megabytes, first_row, fps = zip(*timings, strict=True)

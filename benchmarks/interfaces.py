@@ -16,14 +16,16 @@ from mopn.datasets.synthetic.plaza import Plaza, write_clip
 sys.path.append(str(Path(__file__).parents[1] / "tests" / "support"))
 from services import Processes
 
-RATE, HOUR_RATE, FRAMES = 25, 7, 400
+RATE = 25
+HOUR_RATE = 7
+FRAMES = 400
 SIZES = {"240p": (320, 240), "480p": (640, 480), "1080p": (1920, 1080), "4K": (3840, 2160)}
 STREAM = (
     "import mopn, sys\nprint()\nfor each in mopn.Counter().stream(sys.argv[1]): print(flush=True)"
 )
 COUNT = (
     "import mopn, sys, PIL.Image\nprint()\n"
-    "counter, image = mopn.Counter(), PIL.Image.open(sys.argv[1])\n"
+    "counter, image = mopn.Counter('fast'), PIL.Image.open(sys.argv[1])\n"
     "for _ in range(100): print(counter.count(image).count, flush=True)"
 )
 ROUTES = (
@@ -45,15 +47,18 @@ def _counting(video, folder, hour):
     remade(small, images / "%d.jpg", SIZES["480p"], 100)
     Image.open(images / "1.jpg").resize((6000, 4500)).save(photograph := folder / "27.jpg")
     (scene := folder / "scene.toml").write_text(busy_scene(*SIZES["1080p"]))
-    write_clip(Plaza(1, walkers=0), empty := folder / "empty.mp4", 200, RATE)
+    write_clip(Plaza(1, people=0), empty := folder / "empty.mp4", 200, RATE)
     write_clip(Plaza(1, (1600, 1200), 2000, 0.05), packed := folder / "packed.mp4", 60, RATE)
     (archive := folder / "archive").mkdir()
     for number in range(8):
         shutil.copy(small, archive / f"{number}.mp4")
     yield "`mopn --help`", (*MOPN, "--help")
-    yield "`count`, one image", (*count, images / "1.jpg")
-    yield "`count`, one image of 27 megapixels", (*count, photograph)
-    yield "`count`, a folder of 100 images", (*count, images)
+    yield "`count --model fast`, one image", (*count, images / "1.jpg", "--model", "fast")
+    yield (
+        "`count --model fast`, one image of 27 megapixels",
+        (*count, photograph, "--model", "fast"),
+    )
+    yield "`count`, a folder of 100 frames", (*count, images)
     yield from ((f"`count`, {name}", (*count, clip)) for name, clip in clips.items())
     yield "`count`, 1080p, `--video`", (*count, large, "--video", folder / "overlay.mp4")
     yield "`count`, 4K, `--video`", (*count, clips["4K"], "--video", folder / "overlay.mp4")
@@ -67,9 +72,9 @@ def _counting(video, folder, hour):
             (*count, repeated(slow, folder / "hour.mp4", 60)),
         )
     yield "`count`, rendered, nobody", (*count, empty)
-    yield "`count`, rendered, 2,000 walkers", (*count, packed)
+    yield "`count`, rendered, 2,000 people", (*count, packed)
     yield "`Counter.stream`, 480p", (sys.executable, "-c", STREAM, small)
-    yield "`Counter.count`, 100 times", (sys.executable, "-c", COUNT, images / "1.jpg")
+    yield '`Counter("fast").count`, 100 times', (sys.executable, "-c", COUNT, images / "1.jpg")
     yield "`batch`, eight times 480p", (*MOPN, "batch", archive, "-o", folder / "counted")
 
 
@@ -85,7 +90,7 @@ def _learning(folder):
 
 
 def _print_server(folder):
-    print_head("While it counts 1080p, the server's", "Median of 20")
+    print_head("The server's route, while it counts 1080p", "Time to answer, median of 20")
     with closing(Processes(folder)) as processes:
         server = processes.serve(folder / "1080p.mp4")
         server.until("live")
@@ -101,10 +106,10 @@ def _print_server(folder):
 
 def time_interfaces(video, folder, hour):
     calls = [*_counting(video, folder, hour), *_learning(folder)]
-    print_head("", "In all", "First row", "Frames a second", "Peak memory")
+    print_head("Call", "Whole time", "Time to the first row", "Frames a second", "Peak memory")
     for name, command in calls:
         seconds, megabytes, first_row, fps = timed(*command)
-        is_table = name.startswith(("`count`", "`Counter"))
+        is_table = name.startswith(("`count", "`Counter"))
         print_row(
             name,
             f"{seconds:.3g} s",

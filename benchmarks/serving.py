@@ -27,7 +27,9 @@ from mopn.video.writer import VideoWriter
 sys.path.append(str(Path(__file__).parents[1] / "tests" / "support"))
 from services import Processes, eventually, free_port
 
-RATE, FRAMES, BITS = 10, 400, 10
+RATE = 10
+FRAMES = 400
+BITS = 10
 
 
 def write_loop(video, path, size):

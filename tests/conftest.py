@@ -77,7 +77,8 @@ def fake_engines(monkeypatch):
 
 @pytest.fixture
 def fake_counter(fake_engines):
-    return mopn.Counter()
+    """With a model named, so that pictures and video share one engine."""
+    return mopn.Counter("fast")
 
 
 @pytest.fixture(scope="session")

@@ -21,7 +21,8 @@ os.environ |= {
     "YOLO_CONFIG_DIR": folder,
 }
 os.chdir(folder)
-SHAPE, EXPORTED = (480, 640), "yolo11n_openvino_model"
+SHAPE = (480, 640)
+EXPORTED = "yolo11n_openvino_model"
 FP32 = {"INFERENCE_PRECISION_HINT": "f32"}  # as mopn; OpenVINO would pick bf16 where it can
 
 

@@ -32,7 +32,7 @@ def within(points: Points, size: Size) -> Points:
 
 
 @lru_cache(16)
-def pixel_places(size: Size) -> Array:
+def pixel_grid(size: Size) -> Array:
     """Each pixel's own x and y, to which a displacement is added for `cv2.remap`. Shared."""
     return np.dstack(np.meshgrid(*(np.arange(side, dtype=np.float32) for side in size)))
 

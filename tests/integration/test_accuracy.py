@@ -9,7 +9,7 @@ from pipeline import keys
 from scenes import scene
 
 import mopn
-from mopn.arrays import pixel_places
+from mopn.arrays import pixel_grid
 from mopn.counting.keyframes import select_keyframes
 from mopn.datasets.synthetic.plaza import Plaza
 from mopn.flow.estimator import dis
@@ -45,7 +45,7 @@ def test_nobody_is_counted_where_there_is_nobody(counter, kind):
         "grey": np.full((480, 640, 3), 128, np.uint8),
         "white": np.full((480, 640, 3), 255, np.uint8),
         "noise": np.random.default_rng(0).integers(0, 256, (480, 640, 3), np.uint8),
-        "empty plaza": Plaza(0, walkers=0).picture(0),
+        "empty plaza": Plaza(0, people=0).picture(0),
     }
     assert counter.count(pictures[kind]).count < 0.5
 
@@ -96,9 +96,9 @@ def test_heads_move_with_the_people_between_key_frames(counter, plaza, video):
     assert miss(last) < 0.7 * miss(key)
 
 
-def distant_crowd(walkers=150):
+def distant_crowd(people=150):
     """People of 10 to 22 pixels at 640x480."""
-    return Plaza(0, (1600, 1200), walkers, stature=0.046)
+    return Plaza(0, (1600, 1200), people, height_share=0.046)
 
 
 def test_one_scene_gives_one_count_at_any_resolution(counter):
@@ -112,7 +112,7 @@ def test_one_scene_gives_one_count_at_any_resolution(counter):
 
 
 def test_the_size_follows_the_people_not_the_pixels(counter):
-    near, far = Plaza(0, (1600, 1200), 9, stature=0.7), distant_crowd()
+    near, far = Plaza(0, (1600, 1200), 9, height_share=0.7), distant_crowd()
     small, large = counter.count(near.picture(3)), counter.count(far.picture(40))
     assert small.working_size[0] < 640 < 900 < large.working_size[0]
     assert large.count == pytest.approx(len(far.heads(40)), rel=0.25)
@@ -152,7 +152,7 @@ def test_the_demo_says_it_is_rendered_and_counts_it_well(cli, tmp_path):
 
 @pytest.mark.parametrize("fps", [15, 5])
 def test_the_default_model_counts_people_across_a_line(cli, tmp_path, fps):
-    plaza, times = Plaza(0, walkers=24), 5 + np.arange(90) / 15
+    plaza, times = Plaza(0, people=24), 5 + np.arange(90) / 15
     video = encode(tmp_path / "a.mp4", [plaza.picture(time) for time in times], rate=15)
     x = np.array([plaza._feet_and_heights(time)[0][:, 0] for time in times]) - 320
     passed = (x[1:] * x[:-1] < 0) & (abs(x[1:]) < 50)
@@ -165,7 +165,7 @@ def test_the_default_model_counts_people_across_a_line(cli, tmp_path, fps):
 
 
 def test_the_default_model_counts_nothing_for_a_swaying_crowd(counter, plaza, tmp_path):
-    picture, places = plaza.picture(7), pixel_places((640, 480))
+    picture, places = plaza.picture(7), pixel_grid((640, 480))
     sways = [
         6 * np.sin(n / 3 + places[..., 1:] / 150, dtype=np.float32) * np.float32([1, 0])
         for n in range(60)

@@ -7,12 +7,21 @@ import numpy as np
 
 from mopn.arrays import size_of
 from mopn.model.file import ModelFile
-from mopn.model.prediction import DENSITY, Prediction
-from mopn.model.presets import FAST
+from mopn.model.prediction import (
+    DENSITY,
+    LOG_ASPECT,
+    LOG_HEIGHT,
+    UP_X,
+    UP_Y,
+    USUAL_HEIGHT_PX,
+    Prediction,
+)
+from mopn.model.presets import CAREFUL, FAST
 from mopn.model.spec import HeightRegressor, ScaleSearch
 
 MIN_MAGENTA = 140  # of 255: how far red and blue must both be above green
 MIN_DIAMETER_PX = 3  # a smaller marker is missed, as a network misses people who are too small
+MAX_DIAMETER_PX = 150  # on tiles, a larger marker is counted twice, as a huge face may be
 HEIGHT_IN_DIAMETERS = 6  # how tall a marker's person is taken to be
 # One person, along each axis. These are 64ths, so densities add up with no rounding error.
 TENT = np.float32([*range(1, 9), *range(7, 0, -1)]) / 64
@@ -29,14 +38,20 @@ class Decoding(NamedTuple):
     prediction: Prediction
 
 
-def find_markers(picture):
-    """Gives each marker's centre (x, y) and diameter, in pixels."""
+def _components(picture):
+    """Gives OpenCV's statistics of each magenta blob, and its centre."""
     red, green, blue = cv2.split(picture)
     is_marker = cv2.subtract(cv2.min(red, blue), green) > MIN_MAGENTA
     _, _, stats, centres = cv2.connectedComponentsWithStats(is_marker.astype(np.uint8))
-    diameters = 2 * np.sqrt(stats[1:, cv2.CC_STAT_AREA] / np.pi)
+    return stats[1:], centres[1:]
+
+
+def find_markers(picture):
+    """Gives each marker's centre (x, y) and diameter, in pixels."""
+    stats, centres = _components(picture)
+    diameters = 2 * np.sqrt(stats[:, cv2.CC_STAT_AREA] / np.pi)
     is_seen = diameters >= MIN_DIAMETER_PX
-    return centres[1:][is_seen], diameters[is_seen]
+    return centres[is_seen], diameters[is_seen]
 
 
 def density_of(centres, size, stride):
@@ -85,3 +100,52 @@ class FakeEngine:
         size = tuple(stride * cells for cells in size_of(density))
         self.decoded.append(Decoding(size, state, motion, prediction))
         return prediction
+
+
+class FakeTileEngine(FakeEngine):
+    """Sees tiles, as the careful model does. It undercounts turned or narrow people."""
+
+    def __init__(self, spec=CAREFUL):
+        super().__init__(spec)
+
+    def extract(self, picture):
+        self.extracted.append(size_of(picture))
+        return lambda: picture
+
+    def decode(self, picture, state=None, motion=None):
+        stride = self.spec.architecture.density_stride
+        cells = (len(picture) // stride,) * 2
+        outputs = {name: np.zeros(cells, np.float32) for name in self.spec.architecture.outputs}
+        for centre, (width, height) in zip(*_marker_boxes(picture), strict=True):
+            x, y = np.rint(centre).astype(int)
+            up_x, up_y = _up(picture, x, y, max(width, height))
+            across, along = (height, width) if up_x else (width, height)
+            people = 1 if up_y == -1 and across > 0.7 * along else 0.6
+            if across > MAX_DIAMETER_PX:
+                people *= 2
+            outputs[DENSITY] += people * density_of(centre[None], size_of(picture), stride)
+            around = np.s_[
+                max(y // stride - 2, 0) : y // stride + 3, max(x // stride - 2, 0) : x // stride + 3
+            ]
+            outputs[LOG_HEIGHT][around] = np.log(HEIGHT_IN_DIAMETERS * along / USUAL_HEIGHT_PX)
+            outputs[UP_X][around], outputs[UP_Y][around] = up_x, up_y
+            outputs[LOG_ASPECT][around] = np.log(across / along)
+        return Prediction(outputs, state=[])
+
+
+def _marker_boxes(picture):
+    """Gives each marker's centre, and its width and height."""
+    stats, centres = _components(picture)
+    sizes = stats[:, [cv2.CC_STAT_WIDTH, cv2.CC_STAT_HEIGHT]]
+    is_seen = sizes.max(axis=1) >= MIN_DIAMETER_PX
+    return centres[is_seen], sizes[is_seen]
+
+
+def _up(picture, x, y, diameter):
+    """Points away from a marker's dark body; or up, if that is out of the tile."""
+    for across, down in ((0, -1), (1, 0), (0, 1), (-1, 0)):
+        body_x, body_y = x - 2 * diameter * across, y - 2 * diameter * down
+        is_in = min(body_x, body_y) >= 0 and max(body_x, body_y) < len(picture)
+        if is_in and 20 < picture[body_y, body_x].max() < 55:
+            return across, down
+    return 0, -1

@@ -15,7 +15,7 @@ SIZE = (160, 120)
 
 
 def _frames(seed, paths):
-    plaza = Plaza(seed, SIZE, walkers=20)
+    plaza = Plaza(seed, SIZE, people=20)
     for index, path in enumerate(paths):
         save(path, plaza.picture(4 + index / 10))
         yield plaza.heads(4 + index / 10)
@@ -107,7 +107,7 @@ def beijing_brt(root, stills=3):
 
 def own_video(video, labelled, seed=1, frames=12):
     video.parent.mkdir(parents=True, exist_ok=True)
-    heads = write_clip(Plaza(seed, SIZE, walkers=20), video, frames, rate=5)
+    heads = write_clip(Plaza(seed, SIZE, people=20), video, frames, rate=5)
     rows = [f"{index},{x},{y}" for index in labelled for x, y in heads[index].tolist()]
     video.with_suffix(".csv").write_text("\n".join(["frame,x,y", *rows]))
     return heads
@@ -124,11 +124,11 @@ def general(root, dense_stills=122, other_stills=18):
     save(root / "ucsd/clips/roi.png", 255 * right_half())
     (root / "voc/Annotations").mkdir(parents=True)
     for number, thing in enumerate(["cat", "person", "bus", "sofa"]):
-        save(root / f"voc/JPEGImages/{number}.jpg", Plaza(number + 1, SIZE, walkers=0).picture(0))
+        save(root / f"voc/JPEGImages/{number}.jpg", Plaza(number + 1, SIZE, people=0).picture(0))
         labels = f"<annotation><object><name>{thing}</name></object></annotation>"
         (root / f"voc/Annotations/{number}.xml").write_text(labels)
     for name in ("1_frontal.jpg", "1_kitchen.jpg"):
-        save(root / "Houses-dataset/Houses Dataset" / name, Plaza(9, SIZE, walkers=0).picture(0))
+        save(root / "Houses-dataset/Houses Dataset" / name, Plaza(9, SIZE, people=0).picture(0))
     outlined(root)
 
 
@@ -137,6 +137,59 @@ def outlined(root):
     outline = np.zeros(SIZE[::-1], np.uint8)
     outline[10:110, 60:90] = 1
     for picture in ("PennFudanPed/PNGImages/a.png", "clothing-co-parsing/photos/0001.jpg"):
-        save(root / picture, Plaza(9, SIZE, walkers=0).picture(0))
+        save(root / picture, Plaza(9, SIZE, people=0).picture(0))
     save(root / "PennFudanPed/PedMasks/a_mask.png", outline)
     _matlab(root / "clothing-co-parsing/annotations/pixel-level/0001.mat", groundtruth=7 * outline)
+
+
+def _voc(root, name, kind, box):
+    save(root / f"JPEGImages/{name}.jpg", Plaza(9, SIZE, people=0).picture(0))
+    edges = zip(("xmin", "ymin", "xmax", "ymax"), box, strict=True)
+    bounds = "".join(f"<{edge}>{value}</{edge}>" for edge, value in edges)
+    thing = f"<object><name>{kind}</name><bndbox>{bounds}</bndbox></object>"
+    (root / "Annotations").mkdir(exist_ok=True)
+    (root / f"Annotations/{name}.xml").write_text(f"<annotation>{thing}</annotation>")
+
+
+def _coco_person(image, box, keypoints=(), outline=()):
+    table = np.zeros((17, 3))
+    for index, place in dict(keypoints).items():
+        table[index] = (*place, 2)
+    fields = {"bbox": box, "keypoints": table.ravel().tolist(), "segmentation": list(outline)}
+    return {"image_id": image, "iscrowd": 0, **fields}
+
+
+def photograph_sets(root):
+    """The sets that only the careful model learns from."""
+    for picture in (
+        "coco/val2017/1",
+        "hard-hat/train/images/a",
+        "caviar/Walk/1",
+        "inria/train_neg/a",
+    ):
+        save(root / f"{picture}.jpg", Plaza(9, SIZE, people=0).picture(0))
+    _voc(root / "voc2012", "a", "cat", (60, 10, 90, 110))
+    _voc(root / "voc2012", "b", "person", (60, 10, 90, 110))
+    _voc(root / "voc2012", "c", "person", (10, 60, 110, 90))
+    _voc(root / "hit-uav", "a", "Person", (60, 10, 90, 110))
+    images = [
+        {"id": 1, "license": 4, "file_name": "1.jpg"},
+        {"id": 2, "license": 3, "file_name": "2.jpg"},
+    ]
+    annotations = [
+        _coco_person(1, [60, 10, 30, 100], {0: (75, 20)}, [[60, 10, 90, 10, 90, 110, 60, 110]]),
+        _coco_person(1, [105, 30, 30, 50], {5: (110, 45), 6: (130, 45)}),
+        _coco_person(1, [0, 80, 50, 30]),
+        _coco_person(2, [60, 10, 30, 100]),
+    ]
+    box = '<objectlist><object><box xc="80" yc="60" w="20" h="40"/></object></objectlist>'
+    frames = "".join(f'<frame number="{number}">{box}</frame>' for number in range(2))
+    for name, text in {
+        "coco/annotations/person_keypoints_val2017.json": json.dumps(
+            {"images": images, "annotations": annotations}
+        ),
+        "hard-hat/train/labels/a.txt": "0 .25 .25 .1 .1\n1 .75 .5 .1 .2\n2 .5 .5 .4 .9",
+        "caviar/Walk/walk.xml": f"<dataset>{frames}</dataset>",
+    }.items():
+        (root / name).parent.mkdir(exist_ok=True)
+        (root / name).write_text(text)

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 import mopn
-from mopn.arrays import pixel_places
+from mopn.arrays import pixel_grid
 from mopn.datasets.targets import density_target
 
 SIZE = (640, 480)
@@ -41,7 +41,7 @@ def result_with(heads, frame=0, time=0.0, size=SIZE):
 
 def walk(heads_at, seconds, rate=10, missed=lambda _: False):
     """`heads_at` gives everyone's place, in one order. `missed` says who is not seen."""
-    cells = (pixel_places((80, 60)) + 0.5) * 8
+    cells = (pixel_grid((80, 60)) + 0.5) * 8
     for frame in range(round(seconds * rate) + 1):
         now, before = (np.array(heads_at(n / rate), float) for n in (frame, frame - 1))
         distances, nearest = KDTree(now).query(cells)

@@ -81,7 +81,7 @@ def test_the_wheel_ships_all_that_is_not_python_too(wheel):
         if file.suffix in kinds
     }
     assert {"mopn/server/web/pages/live.html", "mopn/server/web/static/live.js"} < written
-    assert shipped == written | {"mopn/py.typed", "mopn/model/default.mopn"}
+    assert shipped == written | {"mopn/py.typed", "mopn/model/fast.mopn", "mopn/model/careful.mopn"}
 
 
 def test_the_package_exports_what_the_docs_name_and_no_more():

@@ -29,11 +29,14 @@ def test_a_new_measure_reaches_everything_that_is_served(processes, listener, lo
     state = server.until("live")
     eventually(lambda: listener.heard("mopn/hall/problems"))
 
+    tolls = state["measurements"][-1]["value"]  # of all time: 2 for each frame so far
+    assert tolls > 0
+    assert tolls % 2 == 0
     assert [list(each.values()) for each in state["measurements"][-4:]] == [
         ["seats", "west", 12.5, "seats", "mean"],
         ["seats", "east", None, "seats", "mean"],
         ["noise", "", 61.25, "dB", "mean"],
-        ["tolls", "gate", 700, "coins", "sum"],
+        ["tolls", "gate", tolls, "coins", "sum"],
     ]
     count = {"kind": "count", "name": "", "value": state["count"]}
     assert state["measurements"][0] == count | {"unit": "people", "rollup": "mean"}
@@ -41,7 +44,8 @@ def test_a_new_measure_reaches_everything_that_is_served(processes, listener, lo
     payloads = [
         listener.heard(f"mopn/hall/{key}")[0] for key in ("seats_west", "noise", "tolls_gate")
     ]
-    assert payloads == ["12.5", "61.25", "700"]
+    assert payloads[:2] == ["12.5", "61.25"]
+    assert int(payloads[2]) % 2 == 0
     discovery = json.loads(listener.heard("homeassistant/device/mopn_hall/config")[0])
     assert {
         key: (sensor["name"], sensor["unit_of_measurement"], sensor["state_class"])
@@ -64,8 +68,11 @@ def test_a_new_measure_reaches_everything_that_is_served(processes, listener, lo
     assert {
         'mopn_zone_seats{camera="hall",zone="west"} 12.5',
         'mopn_noise{camera="hall"} 61.25',
-        'mopn_line_tolls_total{camera="hall",line="gate"} 700.0',
     } <= set(metrics.splitlines())
+    assert (
+        float(re.search(r'mopn_line_tolls_total{camera="hall",line="gate"} (.*)', metrics)[1])
+        >= tolls
+    )
     assert set(re.findall(r"# TYPE mopn_(\w+)", metrics)) == {
         *("camera_up", "camera_problem", "frames_per_second", "alerts"),
         *("people", "zone_people", "zone_people_per_m2", "crossings_total"),

@@ -54,7 +54,7 @@ def test_from_a_camera_to_zones_alerts_downloads_and_a_tuned_model(
     page.get_by_role("button", name="Add alert").click()
     page.get_by_role("button", name="Save").click()
     expect(page.locator("#message")).to_contain_text("alert 1: `above` is missing")
-    page.get_by_label("Level").fill("2")
+    page.get_by_label("Threshold").fill("2")
     page.get_by_label("Seconds").fill("0")
     page.get_by_role("button", name="Save").click()
     expect(page.locator("#message")).to_have_text("Saved.")

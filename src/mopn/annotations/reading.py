@@ -32,6 +32,7 @@ def _read_json_export(path: Path) -> Iterable[Annotation]:
 
 
 def _read_any_format(path: Path) -> Iterable[Annotation]:
+    """Tell a label file's format by its name and its content, and read it."""
     suffix = path.suffix.lower()
     if path.is_dir():
         return yolo.read(path)

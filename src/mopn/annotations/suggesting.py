@@ -2,16 +2,14 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import cv2
 import numpy as np
 
 from mopn.annotations.frame_names import video_frame_name
-from mopn.arrays import Array, DensityMap, Points, Size
-from mopn.counting.heads import find_heads
+from mopn.arrays import Array, Points, Size
 from mopn.counting.pipeline import count_frames
 from mopn.counting.result import Result
 from mopn.engines.base import Engine
@@ -57,14 +55,16 @@ SETTINGS = SuggestionSettings()
 class Suggestion:
     """A frame to label, with the model's prediction for it."""
 
-    size: Size
-    density: DensityMap
+    result: Result
     picture: Path  # labels find their way back to the frame by this file's name
 
-    @cached_property
+    @property
+    def size(self) -> Size:
+        return self.result.size
+
+    @property
     def heads(self) -> Points:
-        """The predicted heads, found on request because most candidates are passed over."""
-        return find_heads(self.density, self.size)
+        return self.result.heads
 
 
 def _candidates(source: Source, wanted: int) -> Iterator[Frame]:
@@ -129,6 +129,6 @@ def suggest(source: Source, engine: Engine, wanted: int, spool: Path) -> list[Su
         else:
             picture = spool / video_frame_name(frame.index)
             picture.write_bytes(to_jpeg(frame.picture(frame.size), JPEG_QUALITY))
-        candidates.append(Suggestion(frame.size, result.density, picture))
+        candidates.append(Suggestion(replace(result, flow=None), picture))
         traits.append(frame_descriptor(frame, result))
     return [candidates[number] for number in most_varied(traits, wanted)]

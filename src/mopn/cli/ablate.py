@@ -6,7 +6,7 @@ from typing import Annotated
 
 from cyclopts import Parameter, validators
 
-from mopn.cli.research import DEFAULT_RECIPE, DataFlags, RecipeFlags, training_progress
+from mopn.cli.data_flags import DEFAULT_RECIPE, DataFlags, RecipeFlags, training_progress
 from mopn.cli.terminal import say
 
 Positive = Annotated[int, Parameter(validator=validators.Number(gte=1))]

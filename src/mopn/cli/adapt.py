@@ -8,13 +8,13 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from mopn.cli.research import LabelFlags
+from mopn.cli.data_flags import LabelFlags
 from mopn.cli.terminal import progress_bar, say
 from mopn.engines.options import Device, EngineOptions
-from mopn.errors import MopnError
+from mopn.errors import MopnError, UsageError
 from mopn.files import check_outputs, check_suffix
 
-SECONDS_TO_JUDGE = 8
+SECONDS_TO_JUDGE = 8  # of the budget, kept back from training to compare the old and new models
 
 
 @Parameter(name="*")
@@ -26,7 +26,7 @@ class AdaptOptions(EngineOptions):
     """
 
     model: Path | None = None
-    """The .mopn file to start from, instead of the default model."""
+    """The .mopn file to start from, instead of the fast model."""
     every_frame: bool = field(default=False, init=False)
     device: Device = field(default="cpu", init=False)
 
@@ -57,7 +57,7 @@ def adapt(
     as_json
         Print progress and the errors as JSON Lines.
     """
-    started = time.monotonic() - SECONDS_TO_JUDGE
+    started = time.monotonic() - SECONDS_TO_JUDGE  # as if already spent
     options = options or AdaptOptions()
     check_suffix(output, "a model", ".mopn")
 
@@ -65,6 +65,10 @@ def adapt(
 
     check_outputs([output], [*open_source(source).files, labels, options.model_path()])
     base = options.model_file()
+    if base.spec.architecture.tiling:
+        raise UsageError(
+            f"adapt tunes a model that sees whole frames, and {options.model} sees tiles"
+        )
 
     from mopn.training import adapt as adapting
     from mopn.training.initial_weights import InitialWeights

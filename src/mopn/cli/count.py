@@ -16,6 +16,7 @@ from mopn.cli.counting import (
     scene_drawing,
 )
 from mopn.cli.terminal import progress_bar, say, stop_requests
+from mopn.engines.options import Engines
 from mopn.errors import UsageError
 from mopn.files import check_outputs
 
@@ -73,23 +74,33 @@ def count(
     if events and not (geometry and geometry.file.alert):
         raise UsageError("--events needs a --scene that has an alert")
     drawing = scene_drawing(geometry) if geometry and (video or report) else None
-    engine = options.engine()
+    engines = Engines(options)
     title = "Camera" if stream.source.live else Path(source).resolve().name
-    # Rows that scroll past on the same terminal are progress enough.
-    shows_progress = counts is not None or not sys.stdout.isatty()
+    # Rows that scroll past on the same terminal are progress enough, except within a slow frame.
+    rows_are_shown = counts is None and sys.stdout.isatty()
 
     with (
         stop_requests() as stop,
-        closing(stream.count(engine)) as counted,
         Run(files, title, geometry, drawing, say) as run,
-        progress_bar(shown=shows_progress) as bar,
+        progress_bar() as bar,
     ):
         if isinstance(stream.source, LiveSource):
             stream.source.stop = stop
             stream.source.on_change = _say_outage
         task = bar.add_task("Counting", total=stream.source.length)
-        for frame, result in counted:
-            run.add(frame, result)
-            bar.update(task, completed=frame.index + 1)
+        frames_done = 0
+
+        def show_progress(share_of_next_frame: float) -> None:
+            bar.update(task, completed=frames_done + share_of_next_frame)
+            if share_of_next_frame:
+                bar.start()
             if stop.is_set() and not stream.source.live:  # for a camera, that is the usual end
                 raise KeyboardInterrupt
+
+        with closing(stream.count_by_kind(engines, show_progress)) as counted:
+            for frame, result in counted:
+                if rows_are_shown:
+                    bar.stop()  # or it would be drawn into the row
+                run.add(frame, result)
+                frames_done = frame.index + 1
+                show_progress(0)

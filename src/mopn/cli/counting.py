@@ -7,6 +7,7 @@ from cyclopts import Parameter
 
 from mopn.cli.terminal import say
 from mopn.engines.options import EngineOptions
+from mopn.model.shipped import SHIPPED_MODELS
 
 if TYPE_CHECKING:
     from mopn.drawing.shapes import SceneDrawing
@@ -22,7 +23,8 @@ SceneFlag = Annotated[
 
 def input_files(options: EngineOptions, scene: Path | None) -> list[Path]:
     """Lists the files that the options name, which no output may overwrite."""
-    return [options.model_path(), scene] if scene else [options.model_path()]
+    models = [options.model_path(), *SHIPPED_MODELS.values()]
+    return [*models, scene] if scene else models
 
 
 def read_geometry(scene: Path | None) -> "SceneGeometry | None":

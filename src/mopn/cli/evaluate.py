@@ -7,11 +7,12 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from mopn.cli.counting import DEFAULT_OPTIONS, EngineFlags
-from mopn.cli.research import DataFlags
+from mopn.cli.counting import DEFAULT_OPTIONS, EngineFlags, input_files
+from mopn.cli.data_flags import DataFlags
 from mopn.cli.terminal import progress_bar, say
 from mopn.errors import MopnError
 from mopn.files import check_outputs, check_suffix
+from mopn.model.shipped import CAREFUL_MODEL, FAST_MODEL
 
 ROWS = {
     "frames": ("frames", "d"),
@@ -50,13 +51,14 @@ def evaluate(
     from mopn.evaluation.metrics import Scores, compare
 
     dataset = data.load(folder, data.policy())
-    model = options.model_file()
+    are_photographs = all(clip.is_still for clip in dataset.test)
+    model = options.model_file(default=CAREFUL_MODEL if are_photographs else FAST_MODEL)
     if not (total := frame_count(dataset.test)):
         raise MopnError(f"{folder} holds no test frames of {dataset.credit.name}")
     if plot:
         from mopn.evaluation.plots import plot_counts
 
-        check_outputs([plot], [*data.input_files(dataset), options.model_path()])
+        check_outputs([plot], [*data.input_files(dataset), *input_files(options, None)])
         check_suffix(plot, "a plot", ".png", ".svg", ".pdf")
     if seen := frames_seen(model.card, dataset.test):
         say(f"Warning: the model trained on {seen} of these {total} frames: scores flatter it.")

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 from cyclopts import Parameter
 
 from mopn.cli.terminal import printable
+from mopn.model.shipped import FAST_MODEL, locate_model
 
 if TYPE_CHECKING:
     from mopn.model.file import ModelFile
@@ -15,7 +16,11 @@ if TYPE_CHECKING:
 def _lines(model: "ModelFile") -> Iterator[str]:
     card, scale = model.card, model.spec.scale
     areas = dict.fromkeys(f"{pixels / 1e6:.2f}" for pixels in (scale.min_pixels, scale.max_pixels))
-    size = "found for each scene" if scale.search else f"{' to '.join(areas)} megapixels"
+    size = f"{' to '.join(areas)} megapixels"
+    if scale.search:
+        size = "found for each scene"
+    if scale.zoom:
+        size = "found for each part of a picture"
     figures = [f"{figure.footage}: {figure.result}" for figure in card.figures]
     if card.validation:
         figures.append(
@@ -45,13 +50,15 @@ def info(
     Parameters
     ----------
     model
-        A .mopn file, instead of the default model.
+        fast, careful or a .mopn file. Left out: fast.
     as_json
         Print JSON instead of text.
     """
     from mopn.model.file import ModelFile
 
-    loaded = ModelFile.read(None if model == Path("default") else model)
+    loaded = ModelFile.read(
+        FAST_MODEL if model is None or model == Path("default") else locate_model(model)
+    )
     if as_json:
         print(loaded.card.model_dump_json(exclude={"seen"}))
     else:

@@ -16,6 +16,7 @@ from mopn.cli.counting import (
     scene_drawing,
 )
 from mopn.cli.terminal import say
+from mopn.engines.options import Engines
 from mopn.errors import MopnError
 from mopn.files import check_outputs, check_suffix
 
@@ -52,7 +53,8 @@ def preview(
     frame
         The frame's index, from 0.
     """
-    from mopn.counting.stream import count_still
+    from mopn.counting.photographs import mark_photographs
+    from mopn.counting.stream import count_still, may_hold_photographs
     from mopn.drawing.preview import write_preview
     from mopn.scene.reader import SceneReader
     from mopn.video.source import open_source
@@ -64,8 +66,13 @@ def preview(
     chosen = next((each for each in frames if each.index == frame), None)
     if chosen is None:
         raise MopnError(f"{source} has no frame {frame}")
+    engines = Engines(options)
+    is_photograph = may_hold_photographs(frames) and next(
+        is_alone for is_alone, each in mark_photographs(frames) if each.index == frame
+    )
+    engine = engines.photographs if is_photograph else engines.video
     # An image has no time, and a scene whose alerts have `seconds` would refuse it.
-    result = count_still(replace(chosen, time=0), options.engine())
+    result = count_still(replace(chosen, time=0), engine)
     reading = SceneReader(geometry).read(result)
     if geometry is None:
         write_preview(chosen, reading, None, chosen.size, output)

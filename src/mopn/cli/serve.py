@@ -108,7 +108,7 @@ def serve(
 
     if source.lower().endswith(".toml") and not scheme_of(source):
         if name != DEFAULT_NAME or fps is not None or scene or options != DEFAULT_OPTIONS:
-            raise UsageError("with a site file, set each camera's name, scene, model and fps there")
+            raise UsageError("with a site file, set each camera's name, scene and options there")
         site = SITE.read(Path(source))
         home = Path(source).absolute().parent
     else:

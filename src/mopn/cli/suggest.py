@@ -19,6 +19,8 @@ MOST_FRAMES = 200
 class SuggestOptions(EngineOptions):
     """The engine's options, without a choice of key frames: between them, heads lag."""
 
+    model: Path | None = None
+    """fast, careful or a .mopn file. Left out: fast."""
     every_frame: bool = field(default=True, init=False)
 
 

@@ -2,13 +2,37 @@
 
 import time
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
-from mopn.cli.research import DEFAULT_RECIPE, DataFlags, RecipeFlags, training_progress
+from mopn.cli.data_flags import DEFAULT_RECIPE, DataFlags, RecipeFlags, training_progress
 from mopn.cli.terminal import say
+from mopn.errors import UsageError
 from mopn.files import check_outputs, check_suffix
+from mopn.training.options import CAREFUL_PRESET, GENERAL_MIX, RecipeOptions
+
+if TYPE_CHECKING:
+    from mopn.model.card import Card
+
+
+def _say_written(output: Path, card: "Card", curves: Path) -> None:
+    say(f"Wrote {output} (validation MAE {card.validation['mae']:.2f}) and {curves}.")
+
+
+def _train_careful(folder: Path, output: Path, epochs: float | None, seed: int) -> None:
+    from mopn.training.careful.train import tiles_path, train_careful
+    from mopn.training.hardware import start_accelerator
+    from mopn.training.train import checkpoint_path, curves_path
+
+    check_outputs([output, checkpoint_path(output), curves_path(output)], [])
+    accelerator = start_accelerator()
+    if accelerator.num_processes > 1:
+        raise UsageError(f"the {CAREFUL_PRESET} preset trains in one process")
+    say(f"Training on {accelerator.device.type}; tiles go to {tiles_path(output)}.")
+    with training_progress(shown=True) as report:
+        card = train_careful(folder, output, accelerator.device, report, epochs=epochs, seed=seed)
+    _say_written(output, card, curves_path(output))
 
 
 def train(
@@ -36,6 +60,12 @@ def train(
     """
     started = time.monotonic()
     check_suffix(output, "a model", ".mopn")
+    if options.preset == CAREFUL_PRESET and data.dataset == GENERAL_MIX:
+        plain = RecipeOptions(preset=CAREFUL_PRESET, epochs=options.epochs)
+        if minutes is not None or options != plain or data != DataFlags(dataset=GENERAL_MIX):
+            raise UsageError(f"the {CAREFUL_PRESET} preset takes no option but --epochs and --seed")
+        _train_careful(folder, output, options.epochs, seed)
+        return
 
     from mopn.training import train as training
     from mopn.training.configure import configure
@@ -64,4 +94,4 @@ def train(
         card = training.train(config, initial_weights, output, accelerator, report, started)
     accelerator.end_training()
     if is_main:
-        say(f"Wrote {output} (validation MAE {card.validation['mae']:.2f}) and {curves}.")
+        _say_written(output, card, curves)

@@ -11,8 +11,7 @@ from PIL import Image
 from mopn.arrays import Picture
 from mopn.counting.result import Result
 from mopn.counting.stream import FrameStream, count_still
-from mopn.engines.base import Engine
-from mopn.engines.options import EngineOptions
+from mopn.engines.options import EngineOptions, Engines
 from mopn.errors import UsageError
 from mopn.video.frame import Frame
 from mopn.video.images import to_picture
@@ -40,25 +39,25 @@ def _to_frame(image: str | os.PathLike[str] | Image.Image | Picture) -> Frame:
 
 @dataclass(frozen=True, eq=False)
 class Counter(EngineOptions):
-    """Counts people with one model. It keeps nothing between calls; threads may share it.
+    """Counts people. It keeps nothing between calls; threads may share it.
 
     Its keyword arguments are the fields of `EngineOptions`, which `mopn count` also takes.
     """
 
     # Declared again so that it may come first without its name, and be a string.
     model: str | os.PathLike[str] | None = None  # type: ignore[assignment]
-    """A .mopn file. The default one ships in the package."""
-    _engine: Engine = field(init=False, repr=False)
+    """fast, careful or a .mopn file. Left out: careful for photographs, and fast for the rest."""
+    _engines: Engines = field(init=False, repr=False)
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.model is not None:
             object.__setattr__(self, "model", Path(self.model))
-        object.__setattr__(self, "_engine", self.engine())
+        object.__setattr__(self, "_engines", Engines(self))
 
     def count(self, image: str | os.PathLike[str] | Image.Image | Picture) -> Result:
         """Counts one image: a path, a PIL image or an RGB array."""
-        return count_still(_to_frame(image), self._engine)
+        return count_still(_to_frame(image), self._engines.photographs)
 
     def stream(
         self,
@@ -72,5 +71,5 @@ class Counter(EngineOptions):
         `fps` counts at most that many frames for each second of the source. `folder_fps` is the
         rate at which a folder's images were taken.
         """
-        counted = FrameStream.open(source, fps, folder_fps).count(self._engine)
+        counted = FrameStream.open(source, fps, folder_fps).count_by_kind(self._engines)
         return (result for _, result in counted)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from mopn.arrays import Array, DensityMap, Mask, Points, Size
+from mopn.arrays import Array, DensityMap, Mask, Points, Size, as_points, size_of
 
 
 @dataclass(frozen=True)
@@ -18,6 +18,10 @@ class HeadSettings:
     """The reach of the blur under which peaks are looked for."""
     blur_sigma_cells: float = 1
     """The strength of that blur. More prefers a broad bump to a single bright cell."""
+    whole_person: float = 0.85
+    """People. In a zoomed picture, a disc with fewer waits for a coarser grid."""
+    coarser_grids: int = 3
+    """How often that grid is halved. Each finds people whose density is spread twice as wide."""
 
 
 SETTINGS = HeadSettings()
@@ -53,23 +57,53 @@ def _blur_square(blurred: DensityMap, density: DensityMap, top: int, left: int, 
     blurred[top : top + side, left : left + side] = from_corner[:side, :side]
 
 
-def find_heads(density: DensityMap, size: Size) -> Points:
-    """Finds one point for each whole person, in the pixels of a frame of this size.
+def _take_heads(density: DensityMap, most: int, least_people: float) -> tuple[Points, DensityMap]:
+    """Takes one person's worth of density from around the highest peak, and repeats.
 
-    It takes one person's worth of density from around the highest peak, and repeats.
+    A peak with less than `least_people` around it is passed over. Gives up to `most` heads, in
+    cells, and the density that is left.
     """
-    rows, columns = density.shape
+    columns = density.shape[1]
     margin = SETTINGS.radius_cells + SETTINGS.blur_radius_cells
     remaining = np.pad(density.astype(np.float32), margin)
     blurred = _blur(remaining)
+    peaks = blurred[margin:-margin, margin:-margin]
     down, across = _disc_offsets(SETTINGS.radius_cells)
-    heads = np.empty((round(float(density.sum(dtype=float))), 2), np.float32)
-    for head in heads:
-        y, x = divmod(int(blurred[margin:-margin, margin:-margin].argmax()), columns)
+    heads: list[Points] = []
+    while len(heads) < most:
+        y, x = divmod(int(peaks.argmax()), columns)
         disc = (y + margin + down, x + margin + across)
+        if least_people and remaining[disc].sum() < least_people:
+            if peaks[y, x] * len(down) < least_people:  # nor can any lower peak have enough
+                break
+            blurred[disc] = 0
+            continue
         taken = np.diff(remaining[disc].cumsum().clip(max=1), prepend=0)
         remaining[disc] -= taken
-        head[:] = np.average([x + across, y + down], axis=1, weights=taken + 1e-12) + 0.5
+        heads.append(np.average([x + across, y + down], axis=1, weights=taken + 1e-12) + 0.5)
         _blur_square(blurred, remaining, top=y, left=x, side=2 * margin + 1)
-    cells = np.array([columns, rows])
+    return as_points(heads), remaining[margin:-margin, margin:-margin]
+
+
+def _halved(density: DensityMap) -> DensityMap:
+    """Sums each two by two cells."""
+    even = np.pad(density, [(0, side % 2) for side in density.shape])
+    return even[::2, ::2] + even[1::2, ::2] + even[::2, 1::2] + even[1::2, 1::2]
+
+
+def find_heads(density: DensityMap, size: Size, *, is_zoomed: bool = False) -> Points:
+    """Finds one point for each whole person, in the pixels of a frame of this size.
+
+    If parts of the picture were zoomed, near people's density is spread over many cells. They
+    are then looked for on coarser grids, or a far crowd's leftovers would take their points.
+    """
+    people = round(float(density.sum(dtype=float)))
+    cells = np.array(size_of(density))
+    halvings = SETTINGS.coarser_grids if is_zoomed else 0
+    heads = as_points([])
+    for halving in range(halvings + 1):
+        least_people = SETTINGS.whole_person if halving < halvings else 0
+        found, density = _take_heads(density, people - len(heads), least_people)
+        heads = np.concatenate([heads, found * 2**halving])
+        density = _halved(density)
     return np.clip(heads, 0.5, cells - 0.5) * size / cells

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from mopn.arrays import DensityMap, FlowField, size_of
-from mopn.counting.scale import working_scale
+from mopn.counting.scale import Tiled, working_scale
 from mopn.engines.base import Engine, LazyFeatures
 from mopn.flow.estimator import FlowMethod
 from mopn.flow.pyramid import FlowPyramid, MotionInput, PyramidLevel
@@ -45,7 +45,7 @@ class Keyframe:
     """A frame that the network sees. Its extractor has been started."""
 
     frame: Frame
-    features: LazyFeatures
+    features: LazyFeatures | Tiled
     motion: list[MotionInput] | None = None  # since the last key frame; without it, decode alone
     movement: FlowField | None = None  # for `Result.flow`
 
@@ -96,7 +96,7 @@ def propagate_density(density: DensityMap, flow: FlowField, chest_offset_cells: 
     """
     cells = size_of(density)
     if size_of(flow) != cells:
-        flow = cv2.resize(flow, cells) * (cells[0] / flow.shape[1])
+        flow = cv2.resize(flow, cells) * np.divide(cells, size_of(flow), dtype=np.float32)
     chest_flow = flow[chest_offset_cells:]
     bottom_rows = flow[len(chest_flow) :]  # these have no chest in view, and use their own flow
     warped = warp(density, np.concatenate([chest_flow, bottom_rows]))
@@ -104,12 +104,11 @@ def propagate_density(density: DensityMap, flow: FlowField, chest_offset_cells: 
     return warped * (density.sum() / people) if people else density.copy()
 
 
-def _is_cut(step: list[PyramidLevel]) -> bool:
-    """Whether two frames are unrelated, by their correlation after warping at the middle level.
+def is_cut(level: PyramidLevel) -> bool:
+    """Whether two frames are unrelated, by their correlation after warping.
 
     Only fine detail is compared: unrelated photographs often share their light and layout.
     """
-    level = step[1]
     current = cv2.Laplacian(level.image, cv2.CV_32F)
     warped = cv2.Laplacian(level.warped, cv2.CV_32F)
     energy = cv2.norm(current) * cv2.norm(warped)
@@ -150,7 +149,7 @@ class _KeyframeSelector:
             self._interval = KeyframeInterval(frame)
         return selected
 
-    def _restart(self, frame: Frame, features: LazyFeatures) -> Keyframe:
+    def _restart(self, frame: Frame, features: LazyFeatures | Tiled) -> Keyframe:
         """Makes a key frame that owes nothing to earlier ones."""
         self._pyramid.restart(frame, features.working_size)
         return Keyframe(frame, features)
@@ -161,7 +160,7 @@ class _KeyframeSelector:
         """Takes a frame of the previous one's size, which may follow on from it."""
         working_size = self._scale.working_size(frame)
         step = self._pyramid.advance(frame, working_size)
-        if step is None or _is_cut(step):
+        if step is None or is_cut(step[1]):
             # Another photograph is another scene. A video keeps its scale through a flash.
             if frame.file:
                 return self._restart(frame, self._scale.start_scene(frame))

@@ -8,8 +8,12 @@ from dataclasses import dataclass
 from mopn.counting.keyframes import Keyframe, PropagatedFrame, propagate_density, select_keyframes
 from mopn.counting.letterbox import CroppedFrame, without_letterbox
 from mopn.counting.result import Result
+from mopn.counting.scale import Tiled
+from mopn.counting.tiles import Progress, ignore_progress
+from mopn.counting.zoom import count_on_tiles
 from mopn.engines.base import Engine, EnginePrediction
 from mopn.flow.estimator import FlowMethod, dis
+from mopn.model.prediction import DENSITY, Prediction
 from mopn.video.frame import Frame
 from mopn.video.prefetch import prefetch
 
@@ -35,9 +39,11 @@ def _prefetch_depth(selected: Keyframe | PropagatedFrame) -> int:
 
 
 def _predict(
-    keyframe: Keyframe, previous: EnginePrediction | None, engine: Engine
+    keyframe: Keyframe, previous: EnginePrediction | None, engine: Engine, on_progress: Progress
 ) -> EnginePrediction:
     """Decodes a key frame: with the previous one's state if it follows on, and otherwise alone."""
+    if isinstance(keyframe.features, Tiled):
+        return Prediction({DENSITY: count_on_tiles(keyframe.frame, engine, on_progress)}, state=[])
     if previous and keyframe.motion:
         return engine.decode(keyframe.features.features(), previous.state, keyframe.motion)
     return keyframe.features.baseline_prediction()
@@ -49,11 +55,13 @@ def count_frames(
     flow: FlowMethod | None = dis,
     *,
     runs_ahead: bool = True,
+    on_progress: Progress = ignore_progress,
 ) -> Generator[tuple[Frame, Result], None, None]:
     """Counts frames in order, using only the past. Decoding, flow and the extractor run ahead.
 
     Turn `runs_ahead` off for a camera, whose frames would grow old while they wait.
-    Without `flow`, the baseline counts every frame alone.
+    Without `flow`, the baseline counts every frame alone. `on_progress` hears of each tile of a
+    frame that is counted on tiles.
     """
     if runs_ahead:
         frames = prefetch(frames, lambda _: SETTINGS.decoded_frames)
@@ -63,12 +71,12 @@ def count_frames(
     if runs_ahead:
         selections = prefetch(selections, _prefetch_depth)
 
+    stride = engine.spec.architecture.density_stride
     prediction = None  # of the last key frame
     with closing(selections):
         for selected in selections:
             if isinstance(selected, Keyframe):
-                prediction = _predict(selected, prediction, engine)
-                working_size = selected.features.working_size
+                prediction = _predict(selected, prediction, engine, on_progress)
                 density = prediction.density.copy()  # because users may change theirs
             else:
                 assert prediction is not None  # a stream starts with a key frame
@@ -81,11 +89,12 @@ def count_frames(
                 time=frame.time,
                 file=frame.file,
                 size=frame.size,
-                working_size=working_size,
+                working_size=(density.shape[1] * stride, density.shape[0] * stride),
                 count=float(density.sum(dtype=float)),
                 density=density,
                 flow=selected.movement,
                 is_key=isinstance(selected, Keyframe),
+                is_zoomed=engine.spec.scale.zoom is not None,
             )
             if isinstance(frame, CroppedFrame):
                 yield frame.whole, frame.uncrop(result)

@@ -34,8 +34,10 @@ class Result:
     rate: float | None = None
     """The nominal number of counted frames a second: the source's rate, or `fps` if that is lower.
     None where frames have no times."""
+    is_zoomed: bool = field(default=False, repr=False)
+    """Whether parts of the frame may have been counted at different sizes."""
 
     @cached_property
     def heads(self) -> Points:
         """Positions (x, y) in the frame's pixels: as many as `count`, rounded."""
-        return find_heads(self.density, self.size)
+        return find_heads(self.density, self.size, is_zoomed=self.is_zoomed)

@@ -130,6 +130,13 @@ def estimate_scale(features: LazyFeatures, engine: Engine, search: ScaleSearch) 
     return ScaleEstimate(people, float(pixels), clear_heads)
 
 
+@dataclass(frozen=True)
+class Tiled:
+    """Stands for the features of a frame that is counted on tiles: they are never all at hand."""
+
+    working_size: Size  # the first one
+
+
 class FixedScale:
     """The working size of a model that was trained at one size, or a size that the user chose."""
 
@@ -140,10 +147,12 @@ class FixedScale:
     def working_size(self, frame: Frame) -> Size:
         return self._engine.spec.working_size(frame.size, self._sizing)
 
-    def start_scene(self, frame: Frame) -> LazyFeatures:
+    def start_scene(self, frame: Frame) -> LazyFeatures | Tiled:
+        if self._engine.spec.architecture.tiling:
+            return Tiled(self.working_size(frame))
         return LazyFeatures(frame, self.working_size(frame), self._engine)
 
-    def continue_scene(self, frame: Frame, elapsed_frames: int) -> LazyFeatures:
+    def continue_scene(self, frame: Frame, elapsed_frames: int) -> LazyFeatures | Tiled:
         return self.start_scene(frame)
 
 

@@ -4,18 +4,29 @@ import os
 from collections.abc import Generator, Iterator
 from contextlib import closing
 from dataclasses import replace
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 from typing import Self
 
+from mopn.counting.photographs import mark_photographs
 from mopn.counting.pipeline import count_frames
 from mopn.counting.result import Result
+from mopn.counting.tiles import Progress, ignore_progress
 from mopn.engines.base import Engine
+from mopn.engines.options import Engines
 from mopn.errors import MopnError
+from mopn.flow.estimator import FlowMethod, dis
 from mopn.video.feeds import looped, paced
 from mopn.video.frame import Frame
 from mopn.video.images import UNTIMED_RATE
 from mopn.video.live import LiveSource
 from mopn.video.source import Source, limit_fps, limited_fps, open_any, open_live, open_source
+
+
+def may_hold_photographs(source: Source) -> bool:
+    """Whether it is one image, or a folder with no frame rate. A rate says that it is a camera."""
+    return source.named_frames and (source.length == 1 or source.rate is None)
 
 
 class FrameStream:
@@ -39,12 +50,38 @@ class FrameStream:
         """Opens a video, an image, a folder of images, a stream's URL or a webcam."""
         return cls(open_any(name, folder_fps), fps)
 
-    def count(self, engine: Engine) -> Generator[tuple[Frame, Result], None, None]:
+    def count_by_kind(
+        self, engines: Engines, on_progress: Progress = ignore_progress
+    ) -> Generator[tuple[Frame, Result], None, None]:
+        """Counts each photograph alone with its engine, and all other frames as `count` does."""
+        if not (engines.differ and may_hold_photographs(self.source)):
+            yield from self.count(engines.video, on_progress)
+            return
+        for are_photographs, run in groupby(mark_photographs(self._frames), itemgetter(0)):
+            frames = (frame for _, frame in run)
+            if are_photographs:
+                yield from self._count(frames, engines.photographs, None, on_progress)
+            else:
+                yield from self._count(frames, engines.video, dis, on_progress)
+
+    def count(
+        self, engine: Engine, on_progress: Progress = ignore_progress
+    ) -> Generator[tuple[Frame, Result], None, None]:
         """Counts the frames that are left, and gives each with its result.
 
         A live source is never read ahead, so it can go on in a later call, with another engine.
         """
-        counted = count_frames(self._frames, engine, runs_ahead=not self.source.live)
+        return self._count(self._frames, engine, dis, on_progress)
+
+    def _count(
+        self,
+        frames: Iterator[Frame],
+        engine: Engine,
+        flow: FlowMethod | None,
+        on_progress: Progress,
+    ) -> Generator[tuple[Frame, Result], None, None]:
+        runs_ahead = not self.source.live
+        counted = count_frames(frames, engine, flow, runs_ahead=runs_ahead, on_progress=on_progress)
         with closing(counted):
             for frame, result in counted:
                 # Asked each time, because a looped file's rate is known only once it plays.

@@ -13,9 +13,7 @@ from mopn.arrays import DensityMap, Picture, Size, size_of
 from mopn.drawing.text import LATIN_FONT, WHITE
 
 SQUARES_PER_PICTURE = 1200  # in a picture: each is 16 pixels wide at 640x480
-MAX_PEOPLE_PER_SQUARE = (
-    4  # people in a square; fixed, so that a colour means the same in every frame
-)
+MAX_PEOPLE_PER_SQUARE = 4  # fixed, so that a colour means the same in every frame
 FAINTEST_SHADE = 18  # of 255; heat up to this is transparent
 FULLEST_SHADE = 70  # of 255; heat from this on has the full opacity
 MAX_OPACITY = 0.7

@@ -1,7 +1,8 @@
 """Running a model file on the CPU, with OpenVINO."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from copy import copy
 from functools import cache, lru_cache
 from threading import Lock
@@ -55,6 +56,15 @@ class _CompiledGraph:
         return finish
 
 
+@contextmanager
+def _accepted() -> Iterator[None]:
+    """Turns OpenVINO's complaint about a graph into a message for the user."""
+    try:
+        yield
+    except RuntimeError as error:
+        raise MopnError("cannot run the model: OpenVINO does not accept its graph") from error
+
+
 def _read(onnx: bytes, weights: dict[str, Array]) -> ov.Model:
     """Reads a graph, and turns each input that is named after a weight into that constant."""
     graph = _core().read_model(onnx)
@@ -66,16 +76,17 @@ def _read(onnx: bytes, weights: dict[str, Array]) -> ov.Model:
     return graph
 
 
-class _LazyGraph:
-    """One part of the network, which is read and compiled only when it is first needed."""
+class _Graph:
+    """One part of the network, read at once so that a damaged one is refused, and compiled late."""
 
     def __init__(self, onnx: bytes, weights: dict[str, Array], settings: dict[str, Any]):
-        read_once = cache(lambda: _read(onnx, weights))
+        with _accepted():
+            any_size = _read(onnx, weights)
 
         # A closure and not a method, so that no cycle keeps a discarded engine's memory.
         @lru_cache(COMPILED_VARIANTS_KEPT)
         def compile_once(streams: int, shapes: Shapes) -> _CompiledGraph:
-            graph = read_once()
+            graph = any_size
             if shapes:
                 graph = graph.clone()
                 graph.reshape({number: list(shape) for number, shape in enumerate(shapes)})
@@ -87,11 +98,8 @@ class _LazyGraph:
 
     def compiled(self, streams: int, shapes: Shapes = ()) -> _CompiledGraph:
         """Compiles the graph for inputs of these shapes, or without them for any size."""
-        try:
-            with self._lock:
-                return self._compile_once(streams, shapes)
-        except RuntimeError as error:
-            raise MopnError("cannot run the model: OpenVINO does not accept its graph") from error
+        with self._lock, _accepted():
+            return self._compile_once(streams, shapes)
 
 
 class OpenVinoEngine:
@@ -107,10 +115,10 @@ class OpenVinoEngine:
             "ENABLE_CPU_PINNING": False,  # pinned threads stall when video decoding takes a core
         }
         graphs = model.graphs
-        self._extractor = _LazyGraph(graphs.extractor, model.weights, settings)
-        self._baseline = _LazyGraph(graphs.baseline, model.weights, settings)
+        self._extractor = _Graph(graphs.extractor, model.weights, settings)
+        self._baseline = _Graph(graphs.baseline, model.weights, settings)
         self._motion = (
-            None if graphs.motion is None else _LazyGraph(graphs.motion, model.weights, settings)
+            None if graphs.motion is None else _Graph(graphs.motion, model.weights, settings)
         )
         self._streams = STREAMS
 

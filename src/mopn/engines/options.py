@@ -4,10 +4,12 @@ It imports little, because `mopn --help` reads it.
 """
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, get_args
 
 from mopn.errors import UsageError
+from mopn.model.shipped import CAREFUL_MODEL, FAST_MODEL, locate_model
 
 if TYPE_CHECKING:
     from mopn.engines.base import Engine
@@ -23,7 +25,7 @@ class EngineOptions:
     """The options that every command, `Counter` and the site file share."""
 
     model: Path | None = None
-    """A .mopn file, instead of the default model."""
+    """fast, careful or a .mopn file. Left out: careful for photographs, and fast for the rest."""
     megapixels: float | None = None
     """Count at this size, instead of the one that is found to suit the scene."""
     every_frame: bool = False
@@ -47,16 +49,14 @@ class EngineOptions:
                 f"threads must be a whole number from 1 to {MAX_THREADS}, not {self.threads!r}"
             )
 
-    def model_path(self) -> Path:
-        from mopn.model.file import DEFAULT_MODEL
+    def model_path(self, default: Path = FAST_MODEL) -> Path:
+        return locate_model(self.model) if self.model else default
 
-        return self.model or DEFAULT_MODEL
-
-    def model_file(self) -> "ModelFile":
+    def model_file(self, default: Path = FAST_MODEL) -> "ModelFile":
         """Reads the model, and applies the options that change how it counts."""
         from mopn.model.file import ModelFile
 
-        model = ModelFile.read(self.model_path()).at_size(self.megapixels)
+        model = ModelFile.read(self.model_path(default)).at_size(self.megapixels)
         if self.every_frame:
             model = replace(model, spec=model.spec.on_every_frame())
         return model
@@ -71,3 +71,22 @@ class EngineOptions:
         from mopn.engines.torch import TorchEngine
 
         return TorchEngine.on_gpu(model)
+
+
+class Engines:
+    """The engine for video and the one for photographs. They are one if a model was named."""
+
+    def __init__(self, options: EngineOptions):
+        self._options = options
+        self.video = options.engine()
+
+    @cached_property
+    def photographs(self) -> "Engine":
+        """Built when first needed, because its model is large."""
+        if self._options.model:
+            return self.video
+        return self._options.engine(self._options.model_file(default=CAREFUL_MODEL))
+
+    @property
+    def differ(self) -> bool:
+        return self._options.model is None

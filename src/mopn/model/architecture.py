@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, NonNegativeInt, model_validator
+from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
 
 from mopn.model.prediction import DENSITY
 from mopn.model.strict import StrictModel
@@ -16,6 +16,14 @@ Widths = Annotated[tuple[Width, ...], Field(min_length=1, max_length=16)]
 # timm also takes addresses such as "hf-hub:...", and a model file must not cause a download.
 TimmName = Annotated[str, Field(pattern=r"^\w+(\.\w+)?$")]
 OutputName = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]*$")]
+
+
+class Tiling(StrictModel, frozen=True):
+    """The square tiles in which a network sees a picture, if it cannot take one of any size."""
+
+    side_px: Annotated[int, Field(ge=1, le=2048)]
+    overlap_px: PositiveInt
+    """The least by which neighbours overlap. More hides the seams better, and is slower."""
 
 
 class BaseArchitecture(StrictModel, frozen=True):
@@ -32,6 +40,7 @@ class BaseArchitecture(StrictModel, frozen=True):
     Warp levels take their flow from the finest levels of the flow pyramid."""
     outputs: tuple[OutputName, ...] = (DENSITY,)
     """Names for a decoder graph's first outputs, in order. The others are its recurrent state."""
+    tiling: Tiling | None = None
 
     def nearest_side(self, pixels: float) -> int:
         """Rounds a picture's width or height to one that the network takes."""
@@ -43,6 +52,13 @@ class BaseArchitecture(StrictModel, frozen=True):
             raise ValueError(f"outputs must include {DENSITY}, and name nothing twice")
         if any(self.size_multiple % stride for stride in (self.density_stride, *self.warp_strides)):
             raise ValueError("size_multiple must be a multiple of density_stride and warp_strides")
+        tiling = self.tiling
+        if tiling and not self.density_stride <= tiling.overlap_px <= tiling.side_px / 2:
+            raise ValueError(
+                "tiles must overlap by at least a cell, and by at most half their side"
+            )
+        if tiling and (tiling.side_px % self.size_multiple or self.warp_strides):
+            raise ValueError("a tile must be a multiple of size_multiple, and have no warp level")
         return self
 
 
@@ -110,5 +126,28 @@ class MopnArchitecture(BaseArchitecture, frozen=True):
         return self
 
 
+class TransformerBackbone(StrictModel, frozen=True):
+    """A vision transformer from timm."""
+
+    name: TimmName
+    patch_px: Stride
+    """The side of its patches."""
+    token_width: Width
+    """Channels of its tokens."""
+
+
+class TransformerArchitecture(BaseArchitecture, frozen=True):
+    """A vision transformer on tiles, and a convolutional head on the tokens of some blocks."""
+
+    kind: Literal["transformer"] = "transformer"
+    tiling: Tiling
+    backbone: TransformerBackbone
+    tapped_blocks: Annotated[tuple[PositiveInt, ...], Field(min_length=1)]
+    """The blocks, counted from 1, whose tokens the head reads."""
+    head_width: Width
+    head_blocks: Annotated[int, Field(ge=0, le=16)]
+    """The head's residual blocks."""
+
+
 # A new kind of network adds its class to this union, and its builder to `mopn.nn.builders`.
-Architecture = Annotated[MopnArchitecture, Field(discriminator="kind")]
+Architecture = Annotated[MopnArchitecture | TransformerArchitecture, Field(discriminator="kind")]

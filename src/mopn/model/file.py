@@ -16,13 +16,14 @@ from mopn.arrays import Array
 from mopn.errors import MopnError, UsageError
 from mopn.files import atomic_write
 from mopn.model.card import Card
+from mopn.model.quantization import dequantize, quantize
+from mopn.model.shipped import FAST_MODEL
 from mopn.model.spec import ModelSpec
 from mopn.model.strict import StrictModel
 from mopn.model.upgrade import upgrade_manifest
 from mopn.video.sizing import Sizing
 
 FORMAT_VERSION: Literal[2] = 2
-DEFAULT_MODEL = Path(__file__).with_name("default.mopn")
 MAX_UNPACKED_BYTES = 2**29  # four times the `paper` preset
 MIN_MEGAPIXELS = 0.02
 MAX_MEGAPIXELS = 8.5  # 4K
@@ -102,10 +103,11 @@ class ModelFile:
     def write(self, path: Path) -> None:
         """Writes the file atomically. The same model always gives the same bytes."""
         manifest = _Manifest(format=FORMAT_VERSION, spec=self.spec, card=self.card)
+        weights = quantize(self.weights) if self.spec.int8_weights else self.weights
         members = {
             MANIFEST_MEMBER: manifest.model_dump_json(indent=1).encode(),
             **{f"{name}.onnx": graph for name, graph in self.graphs._asdict().items() if graph},
-            WEIGHTS_MEMBER: safetensors.numpy.save(self.weights),
+            WEIGHTS_MEMBER: safetensors.numpy.save(weights),
         }
         with atomic_write(path) as partial, zipfile.ZipFile(partial, "w") as archive:
             for name, content in members.items():
@@ -115,8 +117,8 @@ class ModelFile:
 
     @classmethod
     def read(cls, path: str | os.PathLike[str] | None = None) -> "ModelFile":
-        """Reads the model at `path`, or the default one."""
-        path = DEFAULT_MODEL if path is None else path
+        """Reads the model at `path`, or the fast one."""
+        path = FAST_MODEL if path is None else path
         try:
             with zipfile.ZipFile(path) as archive:
                 return cls._unpack(archive)
@@ -138,5 +140,5 @@ class ModelFile:
             baseline=archive.read("baseline.onnx"),
             motion=archive.read("motion.onnx") if manifest.spec.architecture.warp_strides else None,
         )
-        weights = safetensors.numpy.load(archive.read(WEIGHTS_MEMBER))
+        weights = dequantize(safetensors.numpy.load(archive.read(WEIGHTS_MEMBER)))
         return cls(manifest.spec, manifest.card, graphs, weights)

@@ -5,6 +5,13 @@ from dataclasses import dataclass
 from typing import Generic, TypeVar
 
 DENSITY = "density"  # the output that every network has
+# What a network that zooms also says of the people in each cell:
+LOG_HEIGHT = "log_height"  # the logarithm of their height in pixels, over USUAL_HEIGHT_PX
+UP_X = "up_x"  # the direction from their feet to their heads, which is (0, -1) when upright
+UP_Y = "up_y"
+LOG_ASPECT = "log_aspect"  # the logarithm of how much wider than true they look
+USUAL_HEIGHT_PX = 140
+ZOOM_OUTPUTS = (DENSITY, LOG_HEIGHT, UP_X, UP_Y, LOG_ASPECT)
 
 Output = TypeVar("Output")
 State = TypeVar("State")

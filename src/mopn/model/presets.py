@@ -1,7 +1,15 @@
 """The specs that training starts from. A model file holds its own copy, so these may change."""
 
-from mopn.model.architecture import Backbone, BackbonePart, MopnArchitecture
-from mopn.model.spec import REAL_TIME, ModelSpec, ScaleSpec
+from mopn.model.architecture import (
+    Backbone,
+    BackbonePart,
+    MopnArchitecture,
+    Tiling,
+    TransformerArchitecture,
+    TransformerBackbone,
+)
+from mopn.model.prediction import ZOOM_OUTPUTS
+from mopn.model.spec import REAL_TIME, ModelSpec, ScaleSpec, Zoom
 
 FAST = ModelSpec(
     architecture=MopnArchitecture(
@@ -26,6 +34,28 @@ FAST = ModelSpec(
     ),
     scale=ScaleSpec.fixed(REAL_TIME),
     flow_strides=(16, 8, 4),
+)
+
+_FOUR_TILES = (
+    261_000  # pixels: a 4:3 picture then takes two by two tiles, and four by three doubled
+)
+
+CAREFUL = ModelSpec(
+    architecture=TransformerArchitecture(
+        size_multiple=14,
+        density_stride=7,
+        outputs=ZOOM_OUTPUTS,
+        tiling=Tiling(side_px=336, overlap_px=42),
+        backbone=TransformerBackbone(
+            name="vit_small_patch14_dinov2.lvd142m", patch_px=14, token_width=384
+        ),
+        tapped_blocks=(4, 9, 12),
+        head_width=128,
+        head_blocks=3,
+    ),
+    scale=ScaleSpec(min_pixels=_FOUR_TILES, max_pixels=_FOUR_TILES, zoom=Zoom()),
+    chest_offset_cells=2,
+    int8_weights=True,
 )
 
 _VGG_TO_CONV4_3 = tuple(f"features.{layer}" for layer in range(23))

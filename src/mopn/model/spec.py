@@ -2,14 +2,15 @@
 
 import math
 from collections.abc import Sequence
-from typing import Literal
+from typing import Annotated, Literal, Self
 
 import cv2
 import numpy as np
-from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
 from mopn.arrays import Array, DensityMap, FeatureMap, Size
 from mopn.model.architecture import Architecture, Stride
+from mopn.model.prediction import ZOOM_OUTPUTS
 from mopn.model.strict import StrictModel
 from mopn.video.sizing import Sizing
 
@@ -63,6 +64,37 @@ class ScaleSearch(StrictModel, frozen=True):
     """The side of the square in which a peak must be the highest cell."""
 
 
+class Zoom(StrictModel, frozen=True):
+    """How a network that runs on tiles chooses a size for each part of a picture."""
+
+    min_height_px: PositiveFloat = 75
+    """Shorter people are counted again at twice the size. More is slower."""
+    max_height_px: PositiveFloat = 800
+    """Taller people are counted again at half the size."""
+    blend_ratio: Annotated[float, Field(gt=1)] = 1.6
+    """The range of heights, around each of those limits, over which two sizes are blended."""
+    neighbourhood_cells: Annotated[float, Field(gt=0, le=100)] = 5
+    """The standard deviation of the window whose people decide a cell's size."""
+    faint_people: PositiveFloat = 0.1
+    """People in that window. Around this number, it turns from empty to occupied."""
+    min_share: Annotated[float, Field(gt=0, lt=1)] = 0.1
+    """A tile is run if some cell would take this share of its density from it."""
+    searched_share: PositiveFloat = 0.5
+    """Sizes up to this share of the picture's own width are counted even where nobody shows."""
+    max_enlargement: PositiveFloat = 2.5
+    """Times the picture's own width: the largest size that is worth counting."""
+    max_pixels: Annotated[int, Field(gt=0, le=10**8)] = 40_000_000
+    """The largest area that is counted, which bounds memory and time."""
+    doubt_people: PositiveFloat = 1
+    """People of no opinion, added to the vote on turning or stretching, so that few cannot win."""
+    min_turn_agreement: PositiveFloat = 0.4
+    """The mean cosine, over people, above which a picture is taken to be turned that way."""
+    min_squeeze: Annotated[float, Field(gt=1)] = 1.3
+    """People who look this many times too narrow or too wide have their picture stretched."""
+    max_squeeze: Annotated[float, Field(gt=1, le=4)] = 2.2
+    """The most by which it is stretched."""
+
+
 class ScaleSpec(StrictModel, frozen=True):
     """How a frame's working size is chosen."""
 
@@ -72,6 +104,8 @@ class ScaleSpec(StrictModel, frozen=True):
     """Without a search, a larger frame is reduced to this area."""
     search: ScaleSearch | None = None
     """With one, each scene finds the area that suits its people."""
+    zoom: Zoom | None = None
+    """With one, that area is only the first, and each part of a frame gets the size it needs."""
     crops_letterbox: bool = False
     """Whether black bars are cut off first. Not for a size that was learned with them on."""
 
@@ -101,6 +135,24 @@ class ModelSpec(StrictModel, frozen=True):
     """Whether it was trained on frames blacked out beyond a data set's region of interest."""
     precision: Literal["f32", "bf16"] = "f32"
     """The CPU's arithmetic. bf16 is faster, but its eight bits cannot place a sub-cell warp."""
+    int8_weights: bool = False
+    """Whether the file stores large matrices in eight bits. The arithmetic is not affected."""
+
+    @model_validator(mode="after")
+    def _check_scale(self) -> Self:
+        architecture = self.architecture
+        if self.scale.search and architecture.tiling:
+            raise ValueError("a network that runs on tiles cannot have a scale search")
+        can_zoom = (
+            architecture.tiling
+            and set(ZOOM_OUTPUTS) <= set(architecture.outputs)
+            and architecture.size_multiple % (2 * architecture.density_stride) == 0
+        )
+        if self.scale.zoom and not can_zoom:
+            raise ValueError(
+                f"zoom needs tiles, an even number of cells, and {', '.join(ZOOM_OUTPUTS)}"
+            )
+        return self
 
     def on_every_frame(self) -> "ModelSpec":
         return self.model_copy(update={"every_frame": True})

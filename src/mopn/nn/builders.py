@@ -10,9 +10,13 @@ from mopn.model.architecture import Architecture
 from mopn.model.file import ModelFile
 from mopn.nn.mopn import build_mopn
 from mopn.nn.network import Network
+from mopn.nn.transformer import build_transformer
 
 # By `kind`. Each takes its own class of architecture, and whether the backbone is pretrained.
-BUILDERS: dict[str, Callable[[Any, bool], Network]] = {"mopn": build_mopn}
+BUILDERS: dict[str, Callable[[Any, bool], Network]] = {
+    "mopn": build_mopn,
+    "transformer": build_transformer,
+}
 
 
 def build_network(architecture: Architecture, *, pretrained: bool = False) -> Network:

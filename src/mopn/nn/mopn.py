@@ -5,8 +5,6 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 import timm
-import torch
-from timm.data import IMAGENET_DEFAULT_MEAN, IMAGENET_DEFAULT_STD
 from torch import Tensor, nn
 
 from mopn.model.architecture import Backbone, MopnArchitecture
@@ -35,9 +33,6 @@ def _as_prelu(layer: nn.Module) -> nn.Module:
 class ConvExtractor(Extractor):
     """The early layers of an ImageNet classifier. Its feature maps come coarsest first."""
 
-    mean: Tensor
-    gain: Tensor
-
     def __init__(self, backbone: Backbone, *, pretrained: bool):
         super().__init__()
         classifier = timm.create_model(backbone.name, pretrained=pretrained)
@@ -51,14 +46,12 @@ class ConvExtractor(Extractor):
         self.parts = nn.ModuleList(
             nn.Sequential(*layers) if len(layers) > 1 else layers[0] for layers in parts
         )
-        self.register_buffer("mean", 255 * torch.tensor(IMAGENET_DEFAULT_MEAN).view(1, 3, 1, 1))
-        self.register_buffer("gain", 1 / 255 / torch.tensor(IMAGENET_DEFAULT_STD).view(1, 3, 1, 1))
 
     def stem(self) -> list[nn.Module]:
         return self._stem
 
     def forward(self, pictures: Tensor) -> list[Tensor]:
-        current = (pictures.permute(0, 3, 1, 2).float() - self.mean) * self.gain
+        current = self.normalised(pictures)
         features = []
         for part in self.parts:
             current = part(current)

@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 
 import torch
+from timm.data import IMAGENET_DEFAULT_MEAN, IMAGENET_DEFAULT_STD
 from torch import Tensor, nn
 
 from mopn.model.prediction import Prediction
@@ -29,12 +30,21 @@ def exact_softplus(logits: Tensor) -> Tensor:
 class Extractor(nn.Module, ABC):
     """Turns pictures into feature maps."""
 
+    mean: Tensor
+    gain: Tensor
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.register_buffer("mean", 255 * torch.tensor(IMAGENET_DEFAULT_MEAN).view(1, 3, 1, 1))
+        self.register_buffer("gain", 1 / 255 / torch.tensor(IMAGENET_DEFAULT_STD).view(1, 3, 1, 1))
+
+    def normalised(self, pictures: Tensor) -> Tensor:
+        """Scales pictures as ImageNet's were. It is part of the graph, so that it cannot drift."""
+        return (pictures.permute(0, 3, 1, 2).float() - self.mean) * self.gain
+
     @abstractmethod
     def forward(self, pictures: Tensor) -> list[Tensor]:
-        """Takes uint8 RGB (batch, height, width, 3). Gives maps (batch, channels, rows, columns).
-
-        Normalising here puts it in the exported graph, where it cannot drift from training.
-        """
+        """Takes uint8 RGB (batch, height, width, 3). Gives (batch, channels, rows, columns)."""
 
     @abstractmethod
     def stem(self) -> list[nn.Module]:

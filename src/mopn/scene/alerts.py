@@ -19,9 +19,9 @@ class AlertSettings:
     clear_seconds: float = 3.0
     """How long the value must stay under the clearing threshold for an alert to end."""
     outage_seconds: float = 2.0
-    """No shorter step between two frames is an outage."""
+    """A step between two frames is an outage if it is longer than this, and than the next."""
     outage_steps: float = 5
-    """Nor is a step of at most this many times the one before, which is only a slow camera."""
+    """Times the step before it. Steps that are all long are only a slow camera."""
 
 
 ALERTS = AlertSettings()

@@ -176,6 +176,7 @@ class SceneAnalyzer:
         return {line.name: Crossings(*row) for line, row in rows}
 
     def _read_zones(self, result: Result, tracks: Tracks) -> dict[str, ZoneReading]:
+        """Sum the density in each zone, and average the velocities of its tracks."""
         # Not matmul: the threads of numpy's BLAS would fight the network's for the cores.
         by_row = np.einsum("zhw,hw->zh", self._zone_coverage, result.density)
         counts = by_row.sum(axis=1, dtype=float).tolist()

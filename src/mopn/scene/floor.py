@@ -115,6 +115,7 @@ def _likeliest_pose(
 
 
 def _check_pose(pose: _Pose, points: FloorPoints) -> None:
+    """Refuse floor points that put the camera where it cannot be."""
     stated = points.camera_height
     if pose.skew > FLOOR.max_skew:
         raise ValueError(MISMATCH)

@@ -10,6 +10,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, model_va
 
 from mopn.engines.options import EngineOptions
 from mopn.errors import MopnError
+from mopn.model.shipped import locate_model
 from mopn.scene.schema import Name, Positive
 from mopn.scene.toml_file import BACKSLASHES, Entry, TomlFormat, up_to
 from mopn.video.addresses import from_environment, scheme_of
@@ -73,7 +74,7 @@ class CameraEntry(Entry, EngineOptions):  # type: ignore[misc]  # mypy cannot se
     def engine_options(self, home: Path) -> EngineOptions:
         """Returns the engine's options alone, with the model's path taken from `home`."""
         values = {field.name: getattr(self, field.name) for field in fields(EngineOptions)}
-        return replace(EngineOptions(**values), model=self.model and home / self.model)
+        return replace(EngineOptions(**values), model=self.model and locate_model(self.model, home))
 
 
 class MqttEntry(Entry):

@@ -9,7 +9,7 @@ from mopn.training.config import TrainConfig
 from mopn.training.data.general import general_training_data
 from mopn.training.data.training_data import TrainingData
 from mopn.training.initial_weights import IMAGENET, InitialWeights
-from mopn.training.options import GENERAL_MIX, DataOptions, RecipeOptions
+from mopn.training.options import CAREFUL_PRESET, GENERAL_MIX, DataOptions, RecipeOptions
 from mopn.training.recipes import RECIPES, Recipe
 
 
@@ -37,12 +37,14 @@ def configure(
     seed: int = 0,
 ) -> tuple[TrainConfig, InitialWeights]:
     """Loads the data in `folder`, and settles everything that the options leave open."""
+    if options.preset == CAREFUL_PRESET:
+        raise UsageError(f"the {CAREFUL_PRESET} preset is only for train, with --dataset general")
     recipe = RECIPES[options.preset]
     start = options.start
     if data.dataset == GENERAL_MIX:
         recipe = _general_variant(recipe, options.scale)
         training_data = general_training_data(folder)
-        start = start or IMAGENET  # the default model is what this mix makes
+        start = start or IMAGENET  # the fast model is what this mix makes
     else:
         dataset = data.load(folder, policy)
         scaled = replace(dataset, sizing=dataset.sizing.times(options.scale))

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
+from mopn.arrays import Array
 from mopn.model.architecture import Architecture
 from mopn.model.card import Card
 from mopn.model.file import Graphs, ModelFile
@@ -31,8 +32,8 @@ class _Part(nn.Module):
         return given.graph_outputs(self._output_names) if isinstance(given, Prediction) else given
 
 
-def _graph(part: _Part, *inputs: Tensor | Sequence[Tensor]) -> bytes:
-    """An ONNX graph for pictures of any size. Its weights are inputs, after the ones given here."""
+def _graph(part: _Part, *inputs: Tensor | Sequence[Tensor], any_size: bool) -> bytes:
+    """Exports one part as ONNX. Its weights are inputs, after the ones given here."""
     free = torch.export.Dim.DYNAMIC
     shapes = tuple(
         {1: free, 2: free} if isinstance(given, Tensor) else [{2: free, 3: free} for _ in given]
@@ -41,7 +42,7 @@ def _graph(part: _Part, *inputs: Tensor | Sequence[Tensor]) -> bytes:
     program = torch.onnx.export(
         part.eval(),
         inputs,
-        dynamic_shapes=(shapes,),
+        dynamic_shapes=(shapes,) if any_size else None,
         opset_version=OPSET,
         optimize=False,  # it would fold batch norm into the weights
         verbose=False,
@@ -58,16 +59,17 @@ def _graph(part: _Part, *inputs: Tensor | Sequence[Tensor]) -> bytes:
 def export_graphs(architecture: Architecture) -> Graphs:
     """Exports graphs that hold no weights, so that they serve every network of an architecture."""
     network = build_network(architecture).eval().requires_grad_(False)
-    # The exporter would fix a side of one cell, or tie two equal sides together.
-    height = 3 * architecture.size_multiple
-    width = 4 * architecture.size_multiple
+    tiling = architecture.tiling
+    # Without tiles, the exporter would fix a side of one cell, or tie two equal sides together.
+    height = tiling.side_px if tiling else 3 * architecture.size_multiple
+    width = tiling.side_px if tiling else 4 * architecture.size_multiple
     pictures = torch.zeros(1, height, width, 3, dtype=torch.uint8)
     features = network.extractor(pictures)
     state = network.baseline(features).state
     motion = [torch.zeros(1, 3, *level.shape[2:]) for level in state]
 
     def graph(name: str, *inputs: Tensor | Sequence[Tensor]) -> bytes:
-        return _graph(_Part(network, name, architecture.outputs), *inputs)
+        return _graph(_Part(network, name, architecture.outputs), *inputs, any_size=not tiling)
 
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"):  # the exporter warns about its own internals
@@ -78,8 +80,9 @@ def export_graphs(architecture: Architecture) -> Graphs:
         )
 
 
+def weights_of(network: Network) -> dict[str, Array]:
+    return {name: value.cpu().contiguous().numpy() for name, value in network.state_dict().items()}
+
+
 def export(network: Network, graphs: Graphs, spec: ModelSpec, card: Card) -> ModelFile:
-    weights = {
-        name: value.cpu().contiguous().numpy() for name, value in network.state_dict().items()
-    }
-    return ModelFile(spec, card, graphs, weights)
+    return ModelFile(spec, card, graphs, weights_of(network))

@@ -7,7 +7,8 @@ import torch
 
 from mopn.datasets.clips import frames_seen
 from mopn.errors import MopnError, UsageError
-from mopn.model.file import DEFAULT_MODEL, Graphs, ModelFile
+from mopn.model.file import Graphs, ModelFile
+from mopn.model.shipped import FAST_MODEL
 from mopn.nn.builders import build_network, restore
 from mopn.nn.network import Network
 from mopn.training.config import TrainConfig
@@ -28,20 +29,20 @@ class InitialWeights:
 
     @classmethod
     def of(cls, file: Path, model: ModelFile) -> "InitialWeights":
-        return cls("the default model" if file == DEFAULT_MODEL else file.name, model, file)
+        return cls("the default model" if file == FAST_MODEL else file.name, model, file)
 
     @classmethod
     def choose(cls, start: str | None, config: TrainConfig) -> "InitialWeights":
         """Reads the weights that `start` names.
 
-        With none named, it takes the default model, unless that has another architecture or has
+        With none named, it takes the fast model, unless that has another architecture or has
         seen the test frames.
         """
         architecture = config.spec.architecture
         imagenet = cls(f"ImageNet weights (timm/{architecture.backbone.name})")
         if start == IMAGENET:
             return imagenet
-        file = DEFAULT_MODEL if start is None or start == DEFAULT else Path(start)
+        file = FAST_MODEL if start is None or start == DEFAULT else Path(start)
         model = ModelFile.read(file)
         of_model = cls.of(file, model)
         fits = model.spec.architecture == architecture

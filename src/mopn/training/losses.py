@@ -34,28 +34,32 @@ def frobenius(predicted: Tensor, target: Tensor) -> Tensor:
     return (predicted - target).square().sum() / (2 * len(predicted))
 
 
-def _frame_sums(values: Tensor) -> Tensor:
+def frame_sums(values: Tensor) -> Tensor:
     return values.sum(dim=(1, 2, 3))
 
 
-def _block_sums(density: Tensor, side_cells: int) -> Tensor:
+def block_sums(density: Tensor, side_cells: int) -> Tensor:
     return nn.functional.avg_pool2d(density, side_cells, ceil_mode=True, divisor_override=1)
 
 
 def _block_errors(error: Tensor) -> Tensor:
     """Sums, for each frame, the absolute errors of the counts in blocks of every size."""
-    by_size = [_frame_sums(_block_sums(error, side).abs()) for side in SETTINGS.block_sides_cells]
+    by_size = [frame_sums(block_sums(error, side).abs()) for side in SETTINGS.block_sides_cells]
     return torch.stack(by_size).sum(dim=0)
 
 
 def _balanced_mean(losses: Tensor, target: Tensor) -> Tensor:
     """Averages with less weight on crowded frames, or a stadium outweighs a hundred streets."""
-    return (losses * (1 + _frame_sums(target) / SETTINGS.crowded_people).rsqrt()).mean()
+    return (losses * (1 + frame_sums(target) / SETTINGS.crowded_people).rsqrt()).mean()
+
+
+def poisson_deviance(predicted: Tensor, target: Tensor) -> Tensor:
+    return predicted - target + torch.xlogy(target, target) - target * (predicted + 1e-8).log()
 
 
 def _deviance_and_blocks(predicted: Tensor, target: Tensor) -> Tensor:
-    deviance = predicted - target + torch.xlogy(target, target) - target * (predicted + 1e-8).log()
-    return _frame_sums(deviance) + SETTINGS.block_weight * _block_errors(predicted - target)
+    deviance = poisson_deviance(predicted, target)
+    return frame_sums(deviance) + SETTINGS.block_weight * _block_errors(predicted - target)
 
 
 def poisson_and_blocks(predicted: Tensor, target: Tensor) -> Tensor:
@@ -69,11 +73,11 @@ def with_false_positive_penalty(predicted: Tensor, target: Tensor) -> Tensor:
     It is for unknown cameras, where one lamp post counted among five people is a large error.
     """
     side = SETTINGS.block_sides_cells[0]
-    is_empty = _block_sums(target, side) == 0
-    false_positives = _frame_sums(_block_sums(predicted, side) * is_empty)
+    is_empty = block_sums(target, side) == 0
+    false_positives = frame_sums(block_sums(predicted, side) * is_empty)
     penalty = SETTINGS.false_positive_weight * false_positives
     losses = _deviance_and_blocks(predicted, target) + penalty
-    weights = (1 + _frame_sums(target) / SETTINGS.sparse_people) ** -SETTINGS.sparse_exponent
+    weights = (1 + frame_sums(target) / SETTINGS.sparse_people) ** -SETTINGS.sparse_exponent
     return SETTINGS.sparse_gain * (losses * weights).mean()
 
 

@@ -42,6 +42,7 @@ class Objective(nn.Module):
         )
 
     def forward(self, batch: Batch) -> Tensor:
+        """Runs the network on a batch, and gives its loss."""
         self.network.train(self.stage.updates_batch_norm)
         for layer in self._frozen_stem:
             layer.eval()

@@ -5,7 +5,7 @@ It imports little, because `mopn --help` reads it.
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Final, Literal
 
 from mopn.datasets.registry import DATASETS, check_dataset_options, load_dataset
 from mopn.errors import UsageError
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from mopn.flow.estimator import FlowMethod
 
 RecipeName = Literal["fast", "paper"]  # the keys of `recipes.RECIPES`
+CAREFUL_PRESET: Final = "careful"  # it has a trainer of its own, in `training.careful`
 GENERAL_MIX = "general"
 DATASET_NAMES = (*DATASETS, GENERAL_MIX)
 MAX_SCALE = 4
@@ -67,10 +68,10 @@ class DataOptions:
 class RecipeOptions:
     """A recipe by its name, and the changes to it that `train` and `ablate` share."""
 
-    preset: RecipeName = "fast"
+    preset: RecipeName | Literal["careful"] = "fast"
     """The network, and how it is trained."""
     start: str | None = None
-    """From "imagenet", "default" or a .mopn file. Left out: the default model, if fair."""
+    """From "imagenet", "default" or a .mopn file. Left out: the fast model, if fair."""
     epochs: float | None = None
     """Passes over the training frames."""
     sigma: float | Literal["adaptive"] | None = None

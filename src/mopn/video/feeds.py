@@ -128,6 +128,7 @@ class Stream:
         self.plays_recordings = False  # at their own pace, as a camera would
 
     def __iter__(self) -> Iterator[Frame]:
+        """Connect, and yield frames until the connection ends."""
         # FFmpeg's own messages hold the address, so only the reason is passed on.
         try:
             with av.open(

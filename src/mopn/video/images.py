@@ -74,6 +74,16 @@ def read_image(file: Path | IO[bytes]) -> Picture:
         return to_picture(image)
 
 
+def _reduced(image: Image.Image, factor: int) -> Picture:
+    """Decode an image at no less than 1/`factor` of its size, in little memory where it can."""
+    width, height = image.size
+    image.draft(None, (width // factor, height // factor))  # JPEG decodes straight to it
+    remaining_factor = image.width * factor // width
+    if remaining_factor > 1 and image.mode in REDUCIBLE_MODES:
+        return to_picture(image.reduce(remaining_factor))
+    return to_picture(image)
+
+
 def _read_frame(path: Path, index: int, time: float | None) -> Frame:
     """Read an image as a frame.
 
@@ -82,19 +92,16 @@ def _read_frame(path: Path, index: int, time: float | None) -> Frame:
     with _opened(path) as image:
         width, height = image.size
         factor = max(1, min(math.isqrt(width * height // CACHED_PIXELS), width, height))
-        image.draft(None, (width // factor, height // factor))  # JPEG decodes straight to it
-        remaining_factor = image.width * factor // width
-        if remaining_factor > 1 and image.mode in REDUCIBLE_MODES:
-            cached = to_picture(image.reduce(remaining_factor))
-        else:
-            cached = to_picture(image)
+        cached = _reduced(image, factor)
     if (cached.shape[1] - cached.shape[0]) * (width - height) < 0:  # it was stored on its side
         width, height = height, width
     cached = resize(cached, (width // factor, height // factor))
 
     def picture(size: Size) -> Picture:
-        suffices = factor == 1 or (size[0] <= cached.shape[1] and size[1] <= cached.shape[0])
-        return resize(cached if suffices else read_image(path), size)
+        if factor == 1 or (size[0] <= cached.shape[1] and size[1] <= cached.shape[0]):
+            return resize(cached, size)
+        with _opened(path) as again:
+            return resize(_reduced(again, max(1, min(width // size[0], height // size[1]))), size)
 
     return Frame((width, height), picture, index, time, path.name)
 

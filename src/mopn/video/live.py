@@ -56,6 +56,7 @@ class LiveSource:
         self._began = 0.0  # when the first frame arrived
 
     def __iter__(self) -> Iterator[Frame]:
+        """Yield the newest frame each time one is asked for, and report outages, until stopped."""
         done = Event()
         last_picture_at = time.monotonic()
         outage = None  # the cause that was last reported

@@ -118,7 +118,7 @@ def _rows(plane: av.video.plane.VideoPlane) -> Array:
 
 
 def _deinterlaced(decoded: av.VideoFrame) -> av.VideoFrame:
-    """Keep an interlaced picture's top field alone: its two fields show a walker in two places."""
+    """Keep an interlaced picture's top field alone: its two fields show a person in two places."""
     if not (decoded.interlaced_frame and _is_yuv(decoded)):
         return decoded
     field = av.VideoFrame(decoded.width, (decoded.height + 1) // 2, decoded.format.name)

@@ -30,7 +30,7 @@ def trained(mall, tmp_path_factory):
 @pytest.fixture(scope="session")
 def camera(tmp_path_factory):
     """It is mounted upside down, which the default model has never seen."""
-    plaza, times = Plaza(0, (320, 240), 24, stature=0.33), 3 + np.arange(40) / 4
+    plaza, times = Plaza(0, (320, 240), 24, height_share=0.33), 3 + np.arange(40) / 4
     video = tmp_path_factory.mktemp("camera") / "a.mp4"
     encode(video, [plaza.picture(time)[::-1] for time in times], rate=4)
     return SimpleNamespace(

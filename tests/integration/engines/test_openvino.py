@@ -7,6 +7,7 @@ from pipeline import results_of
 from tiny_models import tiny_model
 
 import mopn
+from mopn import MopnError
 from mopn.engines.openvino import OpenVinoEngine, ov
 from mopn.engines.options import EngineOptions
 from mopn.video.frame import Frame
@@ -57,15 +58,8 @@ def test_one_thread_means_one_thread(compiled, frames):
         assert [int(str(graph.get_property(name))) for graph, _ in compiled] == [1] * 3
 
 
-def test_a_graph_is_read_only_when_it_is_first_needed(frames, monkeypatch):
-    model, read, read_model = tiny_model((4,)), [], ov.Core.read_model
-    monkeypatch.setattr(
-        ov.Core, "read_model", lambda *given: read.append(given) or read_model(*given)
-    )
-    engine = OpenVinoEngine(model)
-    assert read == []
-    results_of(frames[:1], engine.for_lone_pictures())
-    assert [graph for _, graph in read] == [model.graphs.extractor, model.graphs.baseline]
-    results_of(frames, engine)
-    assert [graph for _, graph in read] == list(model.graphs)
-    assert len({id(core) for core, _ in read}) == 1
+@pytest.mark.parametrize("graph", ["extractor", "baseline", "motion"])
+def test_a_damaged_graph_is_refused_before_anything_is_counted(graph):
+    model = tiny_model((4,))
+    with pytest.raises(MopnError, match="does not accept its graph"):
+        OpenVinoEngine(replace(model, graphs=model.graphs._replace(**{graph: b"junk"})))

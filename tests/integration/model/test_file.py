@@ -6,8 +6,9 @@ from paths import FROZEN_MODEL, RELEASED
 
 from mopn import Counter, MopnError
 from mopn.model import file
-from mopn.model.file import DEFAULT_MODEL, ModelFile
+from mopn.model.file import ModelFile
 from mopn.model.presets import PAPER
+from mopn.model.shipped import FAST_MODEL
 
 FORMAT_1 = RELEASED / "model-0.2.mopn"
 
@@ -124,12 +125,7 @@ def test_a_damaged_part_gets_a_message(cli, clip, whole, tmp_path, member):
     model = altered(
         tmp_path / "a.mopn", member, lambda content: content[: len(content) // 2], whole
     )
-    outcome = cli("count", clip, "--model", model)
-    if member == "motion.onnx":  # it is first needed at the second key frame
-        assert outcome.status == 1
-        assert outcome.err.splitlines()[-1].startswith("mopn: cannot run the model")
-    else:
-        assert outcome.refused("the model")
+    assert cli("count", clip, "--model", model).refused("the model")
 
 
 def test_a_truncated_flipped_or_missing_file_gets_a_message(cli, clip, whole, tmp_path):
@@ -149,7 +145,7 @@ def test_a_model_past_the_size_limit_is_refused(monkeypatch):
 
 
 def test_the_default_model_is_small_and_credits_only_sets_it_may_learn_from():
-    assert DEFAULT_MODEL.stat().st_size < 15e6
+    assert FAST_MODEL.stat().st_size < 15e6
     names = {credit.name.split()[0] for credit in ModelFile.read().card.data}
     assert names == {
         "ShanghaiTech",

@@ -36,17 +36,17 @@ def test_any_number_of_warp_levels_trains(levels, mall, tmp_path):
     stages = [replace(each, steps=1, crops=Crops(64, 1, 2)) for each in RECIPES["fast"].stages]
     recipe = replace(RECIPES["fast"], spec=spec, stages=tuple(stages))
     network, state = build_network(spec.architecture), Checkpoint({})
-    plan = TrainConfig(recipe, mall, sigma=4)
-    Trainer(network, plan, start_accelerator(), state, tmp_path / "c", lambda *_: None).run()
+    config = TrainConfig(recipe, mall, sigma=4)
+    Trainer(network, config, start_accelerator(), state, tmp_path / "c", lambda *_: None).run()
     assert state.steps == {"baseline": 1, "settling": 1, "motion": min(levels, 1)}
 
 
 def test_training_starts_from_a_model_by_its_architecture_and_not_its_name(mall, tmp_path):
-    plan = TrainConfig(RECIPES["fast"], mall, sigma=4)
+    config = TrainConfig(RECIPES["fast"], mall, sigma=4)
     default, tiny = ModelFile.read(), tiny_model(())
     assert default.spec.architecture == FAST.architecture
     replace(default, card=tiny.card).write(renamed := tmp_path / "renamed.mopn")
     replace(tiny, card=default.card).write(other := tmp_path / "other.mopn")
-    assert InitialWeights.choose(str(renamed), plan).file == renamed
+    assert InitialWeights.choose(str(renamed), config).file == renamed
     with pytest.raises(mopn.MopnError, match="another architecture"):
-        InitialWeights.choose(str(other), plan)
+        InitialWeights.choose(str(other), config)

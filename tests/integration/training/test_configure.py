@@ -7,7 +7,7 @@ import layouts
 import pytest
 
 from mopn.errors import UsageError
-from mopn.model.file import DEFAULT_MODEL
+from mopn.model.shipped import FAST_MODEL
 from mopn.training.configure import configure
 from mopn.training.options import DataOptions, RecipeName, RecipeOptions
 from mopn.training.recipes import RECIPES
@@ -27,7 +27,7 @@ def test_a_configuration_follows_the_options(tmp_path):
     )
     assert (config.recipe, config.epochs, config.minutes, config.seed) == (RECIPES["fast"], 3, 2, 7)
     assert config.spec.working_size((640, 480)) == (320, 256)
-    assert initial_weights.file == DEFAULT_MODEL
+    assert initial_weights.file == FAST_MODEL
 
 
 @pytest.mark.parametrize(

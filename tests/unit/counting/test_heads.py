@@ -23,3 +23,13 @@ def test_a_dense_patch_gives_a_head_for_each_person():
     assert np.histogram2d(*heads.T, bins=2)[0] == pytest.approx(np.full((2, 2), 20), abs=4)
     assert (heads[:, 0] >= 30).all()
     assert (heads[:, 1] <= 10).all()
+
+
+def test_near_people_keep_their_heads_beside_a_zoomed_crowd():
+    size, near = (1680, 1260), np.float32([(300, 1000), (800, 900), (1400, 1050)])
+    far = np.random.default_rng(0).uniform((0, 0), (1680, 300), (130, 2))
+    density = 0.9 * density_target(far, size, 7, 5) + density_target(near, size, 7, 45)
+    heads = find_heads(density, size, is_zoomed=True)
+    assert len(heads) == 120
+    assert np.linalg.norm(heads[:, None] - near, axis=2).min(axis=0).max() < 20
+    assert np.median(np.linalg.norm(heads[:, None] - far, axis=2).min(axis=1)) < 3.5  # half a cell

@@ -34,7 +34,7 @@ def test_with_every_frame_each_is_a_key_frame():
 
 
 def test_between_key_frames_the_density_follows_the_flow():
-    """By the last frame the walkers are 28 pixels from where the engine saw them."""
+    """By the last frame the people are 28 pixels from where the engine saw them."""
     results = results_of(walking(8), FakeEngine())
     assert keys(results) == [0]
     assert markers.misses(results[-1].heads, markers.five_people(7 / 2)).max() < 7
@@ -45,7 +45,7 @@ def test_a_changed_picture_is_counted_at_once(plaza, change):
     if change == "lights out":
         after, people = np.zeros((480, 640, 3), np.uint8), 0
     elif change == "everyone gone":
-        after, people = Plaza(DEMO_SEED, walkers=0).picture(6), 0
+        after, people = Plaza(DEMO_SEED, people=0).picture(6), 0
     else:
         after, people = markers.stamped(plaza.picture(9), 7), 7
     pictures = [markers.stamped(plaza.picture(6), 5)] * 2 + [after]

@@ -20,3 +20,13 @@ def test_a_served_scene_has_no_problem_once_a_wrong_edit_is_undone(tmp_path, mon
     file.write_text(good)
     assert "left" in served.read(result_with([(100, 100)]), 10).zones
     assert served.problem is None
+
+
+def test_a_wrong_scene_file_is_parsed_only_once(tmp_path, monkeypatch):
+    monkeypatch.setattr(live_scene, "RELOAD_SECONDS", -1)
+    (tmp_path / "scene.toml").write_text("oops")
+    store = SceneStore(tmp_path / "scene.toml")
+    served = live_scene.LiveScene("a", store, pytest.fail)
+    monkeypatch.setattr(store, "geometry", pytest.fail)
+    served.read(result_with([]), 10)
+    assert "not valid TOML" in served.problem

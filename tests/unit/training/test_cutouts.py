@@ -27,10 +27,10 @@ def test_a_lone_person_is_cut_out_without_the_ground(tmp_path):
 
 def test_an_outlined_person_is_cut_out_with_the_head_at_the_top(tmp_path):
     layouts.outlined(tmp_path)
-    (still,), (walker,) = penn_fudan(tmp_path / "PennFudanPed")
+    (still,), (pedestrian,) = penn_fudan(tmp_path / "PennFudanPed")
     (model,) = clothing_co_parsing(tmp_path / "clothing-co-parsing")
     assert still.heads[0] == pytest.approx(np.array([[75, 17]]), abs=1)
-    for person in (walker, model):
+    for person in (pedestrian, model):
         assert person.head[0] / size_of(person.picture) == pytest.approx((0.5, 0.07), abs=0.04)
 
 

@@ -12,7 +12,7 @@ Colour = tuple[float, ...]
 
 HEAD_HEIGHT = 0.93  # the centre of the head, as a share of the figure's height
 SHOE_COLOUR = (25, 25, 28)
-SUBPIXEL_BITS = 4  # so that slow walkers glide instead of hopping from pixel to pixel
+SUBPIXEL_BITS = 4  # so that slow people glide instead of hopping from pixel to pixel
 
 
 @dataclass(frozen=True)

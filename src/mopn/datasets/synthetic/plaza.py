@@ -13,7 +13,7 @@ from mopn.video.writer import VideoWriter
 
 DEMO_SEED = 0  # training draws only from other seeds
 WALL_SHARE = 0.22  # of the picture's height: what is above the ground
-OFF_SCREEN_SHARE = 0.5  # of the picture's width: how far a walker's lap goes past each side
+OFF_SCREEN_SHARE = 0.5  # of the picture's width: how far a person's lap goes past each side
 
 
 def _backdrop(rng: np.random.Generator, size: Size) -> Picture:
@@ -51,25 +51,25 @@ class Plaza:
     """A synthetic scene, one for each seed. Any moment can be drawn, in any order."""
 
     def __init__(
-        self, seed: int, size: Size = (640, 480), walkers: int = 48, stature: float = 0.24
+        self, seed: int, size: Size = (640, 480), people: int = 48, height_share: float = 0.24
     ):
-        """Place the walkers. `stature` is the nearest ones' height, as a share of the picture's."""
+        """Place the people. `height_share` is the nearest ones' height over the picture's."""
         rng = np.random.default_rng(seed)
         self.size = size
-        self._nearest_height = stature * size[1]
-        self._appearances = [Appearance.random(rng) for _ in range(walkers)]
-        self._height_factors = rng.uniform(0.9, 1.08, walkers)
-        self._direction = rng.choice([-1, 1], walkers)
-        self._speed = rng.uniform(0.55, 0.9, walkers)  # body heights a second
-        self._speed[rng.random(walkers) < 0.08] = 0
-        # Walkers start bunched, off screen, so that the count rises and falls.
-        self._start = rng.normal(0.15, 0.2, walkers)
-        self._depths = rng.uniform(0.04, 1, (2, walkers))  # where each one enters, and leaves
-        self._stride_phases = rng.uniform(0, math.tau, walkers)
+        self._nearest_height = height_share * size[1]
+        self._appearances = [Appearance.random(rng) for _ in range(people)]
+        self._height_factors = rng.uniform(0.9, 1.08, people)
+        self._direction = rng.choice([-1, 1], people)
+        self._speed = rng.uniform(0.55, 0.9, people)  # body heights a second
+        self._speed[rng.random(people) < 0.08] = 0
+        # People start bunched, off screen, so that the count rises and falls.
+        self._start = rng.normal(0.15, 0.2, people)
+        self._depths = rng.uniform(0.04, 1, (2, people))  # where each one enters, and leaves
+        self._stride_phases = rng.uniform(0, math.tau, people)
         self._backdrop = _backdrop(rng, size)
 
     def _feet_and_heights(self, time: float) -> tuple[Points, Array]:
-        """Each walker's feet and height, in pixels."""
+        """Each person's feet and height, in pixels."""
         width, height = self.size
         lap = width * (1 + 2 * OFF_SCREEN_SHARE)
         usual_height = self._nearest_height * (0.45 + 0.55 * self._depths.mean(axis=0))
@@ -88,17 +88,17 @@ class Plaza:
         return within(heads, self.size).astype(np.float32)
 
     def picture(self, time: float) -> Picture:
-        """Render the scene at `time`, in seconds, with near walkers in front of far ones."""
+        """Render the scene at `time`, in seconds, with near people in front of far ones."""
         picture = self._backdrop.copy()
         feet, heights = self._feet_and_heights(time)
-        for walker in np.argsort(feet[:, 1]):
-            x, y = feet[walker]
-            if -heights[walker] < x < self.size[0] + heights[walker]:
-                phase = self._stride_phases[walker] + 8 * self._speed[walker] * time
-                approach = self._depths[1, walker] - self._depths[0, walker]
-                facing = math.atan2(2 * approach, self._direction[walker])
+        for person in np.argsort(feet[:, 1]):
+            x, y = feet[person]
+            if -heights[person] < x < self.size[0] + heights[person]:
+                phase = self._stride_phases[person] + 8 * self._speed[person] * time
+                approach = self._depths[1, person] - self._depths[0, person]
+                facing = math.atan2(2 * approach, self._direction[person])
                 draw_figure(
-                    picture, self._appearances[walker], (x, y), heights[walker], phase, facing
+                    picture, self._appearances[person], (x, y), heights[person], phase, facing
                 )
         return picture
 

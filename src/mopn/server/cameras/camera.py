@@ -13,6 +13,7 @@ from typing import Literal, NamedTuple
 from mopn.counting.result import Result
 from mopn.counting.stream import FrameStream, open_unattended
 from mopn.drawing.shapes import SceneDrawing
+from mopn.scene.measures import Series
 from mopn.scene.readings import Event, Reading
 from mopn.server.cameras.labelling import Labelling
 from mopn.server.cameras.live_scene import LiveScene
@@ -121,6 +122,10 @@ class Camera:
                 self._record(frame, result)
                 if self.models.engine is not engine:
                     return
+
+    def total(self, series: Series) -> float:
+        """Returns a running total of all time, which outlasts restarts and changes of scene."""
+        return self._history.total(self.name, series)
 
     def _record(self, frame: Frame, result: Result) -> None:
         """Stores a frame's reading, makes it the latest, and announces its events."""

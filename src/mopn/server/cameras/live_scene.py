@@ -30,7 +30,8 @@ class LiveScene:
         self._on_cut_short = on_cut_short
         self._reader = SceneReader(None)
         self._drawing: SceneDrawing | None = None
-        self._version = ""  # of the file, when it was last read
+        self._version = ""  # of the file, when it was last put to use
+        self._last_read_version: str | None = None  # whether it was right or wrong
         self._file_problem: str | None = None
         self._last_check = 0.0
         self._reload_if_changed()
@@ -68,8 +69,11 @@ class LiveScene:
     def _reload_if_changed(self) -> None:
         """Starts afresh with the scene file if it has changed, unless it is now wrong."""
         self._last_check = time.monotonic()
+        last_read_version, self._last_read_version = self._last_read_version, None
         try:
-            version = self._store.version()
+            version = self._last_read_version = self._store.version()
+            if version == last_read_version:
+                return
             if version == self._version:
                 self._file_problem = None  # a wrong edit may have been undone
                 return

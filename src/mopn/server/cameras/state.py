@@ -50,17 +50,23 @@ def _line_state(totals: Crossings | None) -> LineState:
     return LineState(entered=entered, left=left)
 
 
-def _measurement_state(measurement: Measurement, rounded_count: float) -> MeasurementState:
+def _measurement_state(measurement: Measurement, camera: Camera) -> MeasurementState:
+    value = measurement.value
+    if value is not None and measurement.rollup == "sum":
+        value = camera.total(measurement.series)
+    elif value is not None and measurement.measure is COUNT:
+        value = round(value, COUNT.decimals)
     return MeasurementState(
         kind=measurement.kind,
         name=measurement.name,
-        value=rounded_count if measurement.measure is COUNT else measurement.value,
+        value=value,
         unit=measurement.unit,
         rollup=measurement.rollup,
     )
 
 
 def state_of(camera: Camera) -> CameraState:
+    """Takes a snapshot of a camera."""
     latest = camera.latest
     state = CameraState(
         name=camera.name,
@@ -70,13 +76,12 @@ def state_of(camera: Camera) -> CameraState:
     )
     if latest:
         reading = latest.reading
-        count = round(reading.result.count, COUNT.decimals)
-        state.count = count
+        state.count = round(reading.result.count, COUNT.decimals)
         state.time = latest.time
         state.fps = round(camera.rate, 1)
         state.size = latest.frame.size
         state.zones = dict(reading.zones)
         state.lines = {name: _line_state(totals) for name, totals in reading.lines.items()}
         state.alerts = [event.subject for event in reading.alerts]
-        state.measurements = [_measurement_state(each, count) for each in reading.measurements()]
+        state.measurements = [_measurement_state(each, camera) for each in reading.measurements()]
     return state

@@ -42,7 +42,7 @@ def _register_measures(registry: CollectorRegistry) -> dict[str, Counter | Gauge
 
 
 def exposition(
-    states: Iterable[CameraState], totals_at_start: Mapping[tuple[str, str, str], int]
+    states: Iterable[CameraState], totals_at_start: Mapping[tuple[str, str, str], float]
 ) -> bytes:
     """Return the text of `/metrics`.
 

@@ -3,7 +3,6 @@
 import logging
 import sqlite3
 import time
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import asdict
@@ -12,7 +11,7 @@ from threading import Lock
 from typing import Any, NamedTuple
 
 from mopn.errors import MopnError
-from mopn.scene.measures import LINE_IN, LINE_OUT
+from mopn.scene.measures import LINE_IN, LINE_OUT, MEASURES, Series
 from mopn.scene.readings import GAP_SECONDS, Crossings, Event, Reading
 
 SCHEMA_VERSION = 1
@@ -58,9 +57,9 @@ UPDATE alerts SET cut_short = 1, ended = max(started, coalesce(
     (SELECT max(time) FROM samples WHERE seconds = 1 AND camera = alerts.camera), 0
 )) WHERE ended IS NULL
 """
-LINE_TOTALS = """
+TOTALS = """
 SELECT camera, kind, name, sum(total) FROM samples
-WHERE seconds = ? AND kind IN (?, ?) GROUP BY camera, kind, name
+WHERE seconds = ? AND kind = ? GROUP BY camera, kind, name
 """
 
 _Statement = tuple[str, dict[str, Any]]  # SQL, and its parameters
@@ -133,7 +132,7 @@ class History:
         try:
             self._writer = sqlite3.connect(path, check_same_thread=False)
             self._prepare_database()
-            self._totals = self._read_line_totals()
+            self._totals = self._read_totals()
         except sqlite3.Error as error:
             raise MopnError(f"cannot open the history {path}: {error}") from error
         self.totals_at_start = self._totals.copy()
@@ -152,32 +151,41 @@ class History:
         with database:
             database.execute(END_ABANDONED_ALERTS)
 
-    def _read_line_totals(self) -> Counter[tuple[str, str, str]]:
-        """Return the crossings of all time, by camera, kind and line."""
-        rows = self._writer.execute(LINE_TOTALS, (HOUR, LINE_IN.kind, LINE_OUT.kind))
-        return Counter({(camera, kind, line): round(total) for camera, kind, line, total in rows})
+    def _read_totals(self) -> dict[tuple[str, str, str], float]:
+        """Return the running totals of all time, by camera, kind and name."""
+        return {
+            (camera, kind, name): total
+            for measure in MEASURES
+            if measure.rollup == "sum"
+            for camera, kind, name, total in self._writer.execute(TOTALS, (HOUR, measure.kind))
+        }
+
+    def total(self, camera: str, series: Series) -> float:
+        """Return a running total of all time, including what is not yet written."""
+        total = self._totals.get((camera, series.measure.kind, series.name), 0)
+        return round(total, series.measure.decimals or None)
 
     def totals(self, camera: str, line: str) -> Crossings:
-        """Return a line's crossings of all time, including those that are not yet written."""
+        """Return a line's crossings of all time."""
         return Crossings(
-            entered=self._totals[camera, LINE_IN.kind, line],
-            left=self._totals[camera, LINE_OUT.kind, line],
+            entered=int(self.total(camera, Series(LINE_IN, line))),
+            left=int(self.total(camera, Series(LINE_OUT, line))),
         )
 
     def add(self, camera: str, moment: float, reading: Reading) -> None:
         """Record the stored measurements of a frame that was counted at the Unix time `moment`."""
+        measurements = reading.measurements()
         values = {
-            (each.kind, each.name): each.sample
-            for each in reading.measurements()
-            if each.sample is not None
+            (each.kind, each.name): each.sample for each in measurements if each.sample is not None
         }
         step = self._step_to(camera, moment)
         for line in reading.lines:
             values[FOLLOWED, line] = step if line in reading.crossed else 0
         with self._lock:
-            for line, crossed in reading.crossed.items():
-                self._totals[camera, LINE_IN.kind, line] += crossed.entered
-                self._totals[camera, LINE_OUT.kind, line] += crossed.left
+            for each in measurements:
+                if each.added:
+                    key = (camera, each.kind, each.name)
+                    self._totals[key] = self._totals.get(key, 0) + each.added
             for (kind, name), value in values.items():
                 summary = _Summary(frames=1, total=value, low=value, high=value)
                 for seconds in RETENTION:

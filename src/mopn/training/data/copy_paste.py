@@ -1,6 +1,6 @@
 """Copy-paste augmentation: pasting cut-out people into shots.
 
-Without it the network learns the shortcut "this kind of place is empty", and misses lone walkers
+Without it the network learns the shortcut "this kind of place is empty", and misses lone people
 on a lawn. Pasted people also move against their background, as moved stills do not.
 """
 
@@ -189,6 +189,7 @@ class CopyPaste:
     person_heights_px: tuple[float, float] = SETTINGS.person_heights_px
 
     def draw(self, rng: Rng, store: FrameStore, side: int, length: int) -> Shot:
+        """Draws a shot, and perhaps pastes people and hard negatives into it, far ones first."""
         shot = self.scenes.draw(rng, store, side, length)
         if not self.people or rng.random() >= self.chance:
             return shot

@@ -41,6 +41,8 @@ class CutoutSettings:
     """A silhouette that fills less of the window's height is a part of someone."""
     area_range: tuple[float, float] = (0.13, 0.3)
     """A silhouette's area over its height squared. Outside this, it is not one person's."""
+    object_px: int = 112
+    """The longer side at which a thing that is not a person is cut out."""
     feather_px: float = 0.6
     """The blur of the silhouette's edge, in pixels of the grid."""
 
@@ -64,15 +66,11 @@ def trimmed(picture: Picture, opacity: Mask, head: Points) -> Cutout:
     return Cutout(picture[box].copy(), opacity[box].copy(), as_points(head - (x, y)))
 
 
-def _grabcut(window: Picture, head_x: int, head_y: int) -> Mask:
-    """Finds the foreground, given that the head and chest are in it and the border is not."""
-    hints = np.full((GRID_HEIGHT, GRID_WIDTH), cv2.GC_BGD, np.uint8)
-    hints[2:-2, 3:-3] = cv2.GC_PR_BGD
-    cv2.ellipse(hints, (head_x, head_y + 32), (11, 39), 0, 0, 360, cv2.GC_PR_FGD, -1)
-    cv2.line(hints, (head_x, head_y), (head_x, head_y + 28), cv2.GC_FGD, 3)
+def _foreground(picture: Picture, hints: Mask) -> Mask:
+    """Runs GrabCut from a map of hints."""
     cv2.setRNGSeed(0)
     cv2.grabCut(
-        resize(window, (GRID_WIDTH, GRID_HEIGHT)),
+        picture,
         hints,
         rect=(0, 0, 0, 0),
         bgdModel=np.zeros(GRABCUT_MODEL_SHAPE),
@@ -81,6 +79,15 @@ def _grabcut(window: Picture, head_x: int, head_y: int) -> Mask:
         mode=cv2.GC_INIT_WITH_MASK,
     )
     return hints & 1  # the certain and the probable foreground are odd
+
+
+def _grabcut(window: Picture, head_x: int, head_y: int) -> Mask:
+    """Finds the foreground, given that the head and chest are in it and the border is not."""
+    hints = np.full((GRID_HEIGHT, GRID_WIDTH), cv2.GC_BGD, np.uint8)
+    hints[2:-2, 3:-3] = cv2.GC_PR_BGD
+    cv2.ellipse(hints, (head_x, head_y + 32), (11, 39), 0, 0, 360, cv2.GC_PR_FGD, -1)
+    cv2.line(hints, (head_x, head_y), (head_x, head_y + 28), cv2.GC_FGD, 3)
+    return _foreground(resize(window, (GRID_WIDTH, GRID_HEIGHT)), hints)
 
 
 def _silhouette(window: Picture) -> Mask | None:
@@ -97,6 +104,26 @@ def _silhouette(window: Picture) -> Mask | None:
     if is_whole and is_tall and min_area < area / height**2 < max_area:
         return (components == person).astype(np.uint8) * 255
     return None
+
+
+def cut_out_box(picture: Picture, box: Sequence[float]) -> Cutout | None:
+    """Cuts out the thing in a box (left, top, width, height), as a cut-out with no head."""
+    left, top, width, height = np.rint(box).astype(int).tolist()
+    margin = max(width, height) // 8
+    above, before = min(top, margin), min(left, margin)
+    window = picture[top - above : top + height + margin, left - before : left + width + margin]
+    scale = SETTINGS.object_px / max(window.shape)
+    window = cv2.resize(window, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+    inside = np.rint(np.array([before + 1, above + 1, width - 2, height - 2]) * scale).astype(int)
+    hints = np.full(window.shape[:2], cv2.GC_BGD, np.uint8)
+    cv2.rectangle(hints, inside.tolist(), cv2.GC_PR_FGD, cv2.FILLED)
+    box_area = np.count_nonzero(hints)
+    if box_area > 0.9 * hints.size:  # no background to tell it from
+        return None
+    thing = _foreground(window, hints)
+    opacity = cv2.GaussianBlur(thing * 255, (0, 0), SETTINGS.feather_px)
+    is_found = np.count_nonzero(thing) > 0.2 * box_area
+    return trimmed(window, opacity, as_points([])) if is_found else None
 
 
 def _stands_clear(heads: Points, head: Points, person_height_px: float) -> bool:

@@ -1,4 +1,4 @@
-"""The general mix, which trains the default model: public sets, empty and rendered scenes."""
+"""The general mix, which trains the fast model: public sets, empty and rendered scenes."""
 
 from functools import partial
 from pathlib import Path

@@ -38,12 +38,12 @@ class HardNegativeSettings:
     """The width and height of a pattern, as shares of the crop's side."""
     pattern_opacity: tuple[float, float] = (0.5, 1)
     """How fully a pattern covers its background."""
-    mark_size_px: tuple[float, float] = (3, 22)
-    """The size of a pattern's marks, which is that of distant heads."""
-    mark_pitch: tuple[float, float] = (1.1, 2.2)
-    """The distance between marks, in their sizes."""
-    max_marks: int = 500
-    """The most marks in a pattern. More takes longer to draw."""
+    element_size_px: tuple[float, float] = (3, 22)
+    """The size of a pattern's elements, which is that of distant heads."""
+    element_pitch: tuple[float, float] = (1.1, 2.2)
+    """The distance between elements, in their sizes."""
+    max_elements: int = 500
+    """The most elements in a pattern. More takes longer to draw."""
 
 
 SETTINGS = HardNegativeSettings()
@@ -116,14 +116,14 @@ def street_furniture(rng: Rng) -> Cutout:
     return Cutout(_surface(rng), _silhouette(rng), as_points([]))
 
 
-def _slanted_grid(rng: Rng, marks: int, width: float, pitch: Points) -> Points:
-    """Lays marks out in rows, measured from the first."""
+def _slanted_grid(rng: Rng, elements: int, width: float, pitch: Points) -> Points:
+    """Lays elements out in rows, measured from the first."""
     slant = rng.normal(0, 0.15, (2, 2)) + np.eye(2)
-    rows, columns = divmod(np.arange(marks), int(width / pitch[0]) + 1)
+    rows, columns = divmod(np.arange(elements), int(width / pitch[0]) + 1)
     return (np.column_stack([columns, rows]) * pitch) @ slant
 
 
-def _draw_marks(
+def _draw_elements(
     picture: Picture, rng: Rng, kind: str, size: float, places: Points, colours: Array
 ) -> None:
     if kind == "straw":
@@ -153,21 +153,21 @@ def _with_pattern(rng: Rng, background: Picture) -> Picture:
     """Covers a part of the picture with straw, pebbles, lettering, or a grid like seats."""
     side = len(background)
     kind = PATTERN_KINDS[rng.integers(len(PATTERN_KINDS))]
-    size = log_uniform(rng, *SETTINGS.mark_size_px)
+    size = log_uniform(rng, *SETTINGS.element_size_px)
     tint = rng.normal(0, 25, 3)
     extent = rng.uniform(*SETTINGS.pattern_extent, 2) * side
     corner = rng.uniform(0, side - extent)
-    pitch = size * rng.uniform(*SETTINGS.mark_pitch, 2)
-    marks = min(SETTINGS.max_marks, int(extent.prod() / pitch.prod()) + 1)
-    greys = rng.uniform(10, 245, (marks, 1))
-    colours = greys + tint + rng.normal(0, rng.choice([4, 40]), (marks, 3))
+    pitch = size * rng.uniform(*SETTINGS.element_pitch, 2)
+    elements = min(SETTINGS.max_elements, int(extent.prod() / pitch.prod()) + 1)
+    greys = rng.uniform(10, 245, (elements, 1))
+    colours = greys + tint + rng.normal(0, rng.choice([4, 40]), (elements, 3))
     if kind in ("straw", "pebbles"):
-        places = corner + rng.uniform(0, extent, (marks, 2))
+        places = corner + rng.uniform(0, extent, (elements, 2))
     else:
-        places = corner + _slanted_grid(rng, marks, extent[0], pitch)
+        places = corner + _slanted_grid(rng, elements, extent[0], pitch)
         colours = colours[0] + 0.15 * (colours - colours.mean())  # nearly all alike
     picture = background.copy()
-    _draw_marks(picture, rng, kind, size, places, colours)
+    _draw_elements(picture, rng, kind, size, places, colours)
     opacity = rng.uniform(*SETTINGS.pattern_opacity)
     return cv2.addWeighted(picture, opacity, background, 1 - opacity, 0)
 

@@ -121,8 +121,8 @@ class RenderedScenes:
     def draw(self, rng: Rng, store: FrameStore, side: int, length: int) -> Shot:
         seed = int(rng.integers(DEMO_SEED + 1, 2**63))
         height_share = log_uniform(rng, *SETTINGS.rendered_height_px) / side
-        walkers = round(rng.uniform(*SETTINGS.rendered_crowding) / height_share**1.5)
-        plaza = Plaza(seed, (side, side), walkers, height_share)
+        people = round(rng.uniform(*SETTINGS.rendered_crowding) / height_share**1.5)
+        plaza = Plaza(seed, (side, side), people, height_share)
         start = rng.uniform(*SETTINGS.rendered_start_seconds)
         interval = log_uniform(rng, *SETTINGS.rendered_interval_seconds)
         times = start + interval * np.arange(length)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from mopn.arrays import Array, FlowField, Mask, Picture, Points, pixel_places, size_of
+from mopn.arrays import Array, FlowField, Mask, Picture, Points, pixel_grid, size_of
 from mopn.video.frame import resize
 
 Rng = np.random.Generator
@@ -19,7 +19,7 @@ class AnimationSettings:
     margin_px: int = 32
     """The border beyond the crop, from which the moved picture can draw."""
     knot_spacing_px: int = 56
-    """The distance over which the motion changes direction: about a walker's size."""
+    """The distance over which the motion changes direction: about a person's size."""
     min_swirl_px: float = 0.3
     """The least deviation of the local motion, in one frame."""
     max_swirl_px: float = 12
@@ -133,7 +133,7 @@ def animate(still: View, rng: Rng, length: int) -> Shot:
     """
     side = len(still.picture) - 2 * ANIMATION.margin_px
     flow = _random_flow(rng, side, length)
-    places = pixel_places((side, side)) + ANIMATION.margin_px
+    places = pixel_grid((side, side)) + ANIMATION.margin_px
     is_abrupt = rng.random() < ANIMATION.abrupt_shot_chance
     shot = []
     for time in np.arange(length, dtype=np.float32) - (length - 1) / 2:

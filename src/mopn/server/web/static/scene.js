@@ -88,7 +88,7 @@ function listAlerts() {
   const zones = [["", "Whole picture"], ...list("zone").map(zone => [zone.name, zone.name])];
   alertPanels.replaceChildren(...list("alert").map(alert => panel("Alert", without("alert", alert),
     row(choice("Zone", alert, "zone", zones)),
-    row("above", number("Level", alert, "above"), choice("Unit", alert, "unit", [["people", "people"], ["per_m2", "per m²"]])),
+    row("above", number("Threshold", alert, "above"), choice("Unit", alert, "unit", [["people", "people"], ["per_m2", "per m²"]])),
     row("for", number("Seconds", alert, "seconds", "0"), "seconds"))));
 }
 

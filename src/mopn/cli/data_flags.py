@@ -40,7 +40,7 @@ class DataFlags(DataOptions, LabelFlags):
     """The data set's options, with the names that help lists, and how to read its labels."""
 
     dataset: Annotated[str, Parameter(choices=DATASET_NAMES)]
-    """The layout and protocol. "own" is your footage; "general" is the default model's mix."""
+    """The layout and protocol. "own" is your footage; "general" is the shipped models' mix."""
 
 
 @contextmanager

@@ -1,0 +1,1 @@
+"""Training the careful model: a small head on the features of a frozen transformer."""

@@ -1,0 +1,42 @@
+"""The careful model's loss: for its density, and for what it says of people's size and lean."""
+
+import math
+
+from torch import Tensor, nn
+
+from mopn.model.prediction import LOG_ASPECT, LOG_HEIGHT, UP_X, UP_Y, USUAL_HEIGHT_PX
+from mopn.nn.network import TensorPrediction
+from mopn.training.losses import block_sums, frame_sums, poisson_deviance
+
+BLOCK_CELLS = (4, 8, 16, 48)  # sides of the blocks whose counts are compared; the last is the tile
+BLOCK_WEIGHT = 0.25
+SPARSE_PEOPLE = 8  # in a tile; beyond this number, each person counts for less
+FALSE_POSITIVE_WEIGHT = 0.5  # the extra cost of density in a smallest block that holds nobody
+ATTRIBUTE_WEIGHT = 1.0  # of each loss on height, lean and aspect
+
+
+def careful_loss(prediction: TensorPrediction, targets: dict[str, Tensor]) -> Tensor:
+    """`targets` has the fields of `Targets`, each of shape (tiles, 1, rows, columns)."""
+    density = prediction.density * targets["labelled"]
+    true = targets["density"] * targets["labelled"]
+    losses = frame_sums(poisson_deviance(density, true))
+    for cells in BLOCK_CELLS:
+        losses = losses + BLOCK_WEIGHT * frame_sums(block_sums(density - true, cells).abs())
+    is_empty = block_sums(true, BLOCK_CELLS[0]) < 1e-3
+    false_positives = block_sums(density, BLOCK_CELLS[0]) * is_empty
+    losses = losses + FALSE_POSITIVE_WEIGHT * frame_sums(false_positives)
+    losses = losses * (1 + frame_sums(true) / SPARSE_PEOPLE) ** -0.6
+    for name, wanted, people in (
+        (LOG_HEIGHT, targets["log_height"] - math.log(USUAL_HEIGHT_PX), targets["measured"]),
+        (UP_X, targets["angle"].sin(), true),
+        (UP_Y, -targets["angle"].cos(), true),
+        (LOG_ASPECT, targets["log_aspect"], true),
+    ):
+        errors = nn.functional.smooth_l1_loss(
+            prediction.outputs[name], wanted, reduction="none", beta=0.3
+        )
+        losses = (
+            losses
+            + ATTRIBUTE_WEIGHT * frame_sums(errors * people) / (1 + frame_sums(people)) ** 0.8
+        )
+    return losses.mean()

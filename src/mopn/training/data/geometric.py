@@ -1,0 +1,121 @@
+"""Crops of photographs, and shots as a turned, tilted, squeezed or coarse camera sees them."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from mopn.arrays import Array, size_of
+from mopn.datasets.photographs import Photograph
+from mopn.training.data.pools import Pool
+from mopn.training.data.shots import Rng, Shot, View, log_uniform, placed
+from mopn.training.data.store import FrameStore
+from mopn.video.frame import resize
+from mopn.video.images import read_image
+
+
+def _warped(view: View, matrix: Array, side: int) -> View:
+    """Moves a view and its labels by an affine `matrix` (2, 3) onto a black square."""
+    heads, heights_px = view.labels()
+    linear, shift = matrix[:, :2], matrix[:, 2]
+    # Labels measure from a pixel's corner, and OpenCV from its centre.
+    for_pixels = np.column_stack([linear, shift + linear.sum(axis=1) / 2 - 0.5])
+    return placed(
+        cv2.warpAffine(view.picture, for_pixels, (side, side)),
+        heads @ linear.T + shift,
+        heights_px * math.sqrt(abs(np.linalg.det(linear))),
+        None if view.ignored is None else cv2.warpAffine(view.ignored, for_pixels, (side, side)),
+    )
+
+
+def _resized(view: View, scale: Array) -> View:
+    """Scales a view by (x, y), averaging pixels where it shrinks, which a warp does not."""
+    heads, heights_px = view.labels()
+    width, height = np.maximum(np.rint(size_of(view.picture) * scale), 1).astype(int).tolist()
+    scale = np.divide((width, height), size_of(view.picture))
+    return View(
+        resize(view.picture, (width, height)),
+        heads * scale,
+        heights_px * math.sqrt(scale.prod()),
+        None if view.ignored is None else resize(view.ignored, (width, height)),
+    )
+
+
+def _whole(photograph: Photograph) -> View:
+    picture = read_image(photograph.file)
+    ignored = np.zeros(picture.shape[:2], np.uint8)
+    for box in photograph.ignored:
+        cv2.rectangle(ignored, np.rint(box).astype(int).tolist(), 255, cv2.FILLED)
+    # Labels a little outside the picture belong to people in it.
+    heads = np.clip(photograph.heads, 0, np.subtract(size_of(picture), 0.01))
+    return View(picture, heads, photograph.heights_px, ignored)
+
+
+@dataclass(frozen=True)
+class Photographs:
+    """A pool of single crops that keep people's heights, and the regions to ignore."""
+
+    photographs: Sequence[Photograph]
+    zoom: tuple[float, float]
+    aim_chance: float = 0.7  # that a crop is placed around somebody, and not at random
+
+    def draw(self, rng: Rng, store: FrameStore, side: int, length: int) -> Shot:
+        view = _whole(self.photographs[int(rng.integers(len(self.photographs)))])
+        view = _resized(view, np.full(2, log_uniform(rng, *self.zoom)))
+        heads, _ = view.labels()
+        size = np.array(size_of(view.picture))
+        if len(heads) and rng.random() < self.aim_chance:
+            corner = heads[rng.integers(len(heads))] - rng.uniform(0.05, (0.95, 0.8)) * side
+        else:
+            corner = rng.uniform(0, size) - side / 2
+        corner = np.clip(corner, np.minimum(size - side, 0), np.maximum(size - side, 0)).round()
+        return [_warped(view, np.column_stack([np.eye(2), -corner]), side)]
+
+
+class Distorted(NamedTuple):
+    """A view, and what was done to it."""
+
+    view: View
+    angle: float  # radians clockwise, from upright
+    log_aspect: float  # the logarithm of how much wider than true its people are
+
+
+@dataclass(frozen=True)
+class Distortion:
+    """How often, and how much, a shot is distorted."""
+
+    turn_chance: float = 0.14
+    """That it is on its side or upside down."""
+    tilt_chance: float = 0.15
+    """That it is tilted, as at the rim of a wide lens."""
+    most_tilt: float = 0.7
+    """Radians."""
+    squeeze_chance: float = 0.12
+    """That its pixels are far from square."""
+    squeezes: tuple[float, float] = (1.3, 2.2)
+    """Ratios of the sides of such pixels."""
+    coarse_chance: float = 0.25
+    """That it is enlarged from fewer pixels."""
+    enlargements: tuple[float, float] = (1.2, 2.0)
+    """By how much."""
+
+    def draw(self, pool: Pool, rng: Rng, store: FrameStore, side: int) -> Distorted:
+        """Draws from `pool` a square large enough to fill `side` pixels once it is distorted."""
+        tilt = rng.uniform(-1, 1) * self.most_tilt if rng.random() < self.tilt_chance else 0.0
+        turns = int(rng.integers(1, 4)) if rng.random() < self.turn_chance else 0
+        squeeze = np.ones(2)
+        if rng.random() < self.squeeze_chance:
+            squeeze[int(rng.random() < 0.25)] /= log_uniform(rng, *self.squeezes)
+        zoom = log_uniform(rng, *self.enlargements) if rng.random() < self.coarse_chance else 1
+        reach = (math.cos(tilt) + abs(math.sin(tilt))) / (zoom * squeeze.min())
+        (view,) = pool.draw(rng, store, 2 * math.ceil(side * reach / 2), 1)
+        view = _resized(view, squeeze)
+        angle = tilt + turns * math.pi / 2
+        cosine, sine = math.cos(angle), math.sin(angle)
+        linear = zoom * np.array([[cosine, -sine], [sine, cosine]]) * (rng.choice([-1, 1]), 1)
+        shift = side / 2 - linear @ size_of(view.picture) / 2
+        view = _warped(view, np.column_stack([linear, shift]), side)
+        return Distorted(view, angle, math.log(squeeze[0] / squeeze[1]))
