@@ -1,6 +1,7 @@
 """Quick access to any frame of the training footage."""
 
 import io
+from operator import attrgetter
 from pathlib import Path
 
 from cachetools import LRUCache
@@ -23,7 +24,8 @@ class FrameStore:
     def __init__(self) -> None:
         self._videos: dict[Clip, dict[int, bytes]] = {}
         self._decoded: LRUCache[tuple[Clip, int], Picture] = LRUCache(
-            CACHE_BYTES, lambda picture: picture.nbytes
+            CACHE_BYTES,
+            attrgetter("nbytes"),  # a lambda could not be pickled for the loader's workers
         )
 
     def picture(self, clip: Clip, index: int) -> Picture:
