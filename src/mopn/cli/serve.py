@@ -1,9 +1,7 @@
 """`mopn serve`: cameras counted for ever, behind a web app."""
 
-import hashlib
 import logging
 import os
-import re
 import socket
 from dataclasses import asdict
 from pathlib import Path
@@ -17,8 +15,6 @@ if TYPE_CHECKING:
     from mopn.server.site import Site
 
 DEFAULT_NAME = "camera"
-# A user and password before the host, or a parameter whose name suggests a secret.
-CREDENTIALS = r"(?i)(?<=//)[^/?]*@|\w*(user|pass|pwd|token|auth|key)\w*=[^&]*"
 SHUTDOWN_SECONDS = 2  # for requests in progress to finish
 
 
@@ -28,6 +24,10 @@ def _site_of_one_camera(keys: dict[str, Any]) -> "Site":
     from mopn.video.source import open_any
 
     open_any(keys["source"])  # a mistyped file is refused now, not shown as offline for ever
+    if keys["scene"] and not keys["scene"].is_file():
+        raise MopnError(
+            f"cannot read {keys['scene']}: No such file; to draw a new scene, leave --scene out"
+        )
     camera = {key: value for key, value in keys.items() if value is not None}
     try:
         return SITE.check({"camera": [camera]}, "the options")
@@ -35,31 +35,20 @@ def _site_of_one_camera(keys: dict[str, Any]) -> "Site":
         raise UsageError(str(error)) from None
 
 
-def _default_data_folder(source: str) -> Path:
-    """Names a folder for each site file or source. A camera's new password does not change it."""
-    from platformdirs import user_data_path
-
-    from mopn.server.site import slug
-    from mopn.video.addresses import scheme_of
-
-    if scheme_of(source):
-        address = re.sub(CREDENTIALS, "", source)
-        digest = hashlib.blake2b(address.encode(errors="backslashreplace"), digest_size=4)
-        return user_data_path("mopn") / f"stream_{digest.hexdigest()}"
-    path = Path(source)
-    return user_data_path("mopn") / slug(str(path.resolve()) if path.exists() else source)
-
-
 def _password(site: "Site", host: str) -> str | None:
     """Finds the web app's password, without which only a loopback `host` is allowed."""
     from mopn.server.web.guard import is_loopback
 
-    password = os.environ.get("MOPN_PASSWORD")
-    if not password and site.password:
-        password = site.password.get_secret_value()
-    if not password and not is_loopback(host):
+    password = os.environ.get("MOPN_PASSWORD", "")
+    if password.strip():
+        return password
+    if site.password:
+        return site.password.get_secret_value()
+    if "MOPN_PASSWORD" in os.environ:
+        raise UsageError("the password is empty: set MOPN_PASSWORD to one, or unset it")
+    if not is_loopback(host):
         raise UsageError(f"others could watch the cameras on {host}: set MOPN_PASSWORD first")
-    return password or None
+    return None
 
 
 def _listen(host: str, port: int) -> socket.socket:
@@ -103,6 +92,7 @@ def serve(
 
     from mopn.server.service import Service
     from mopn.server.site import SITE
+    from mopn.server.storage.data_folder import default_data_folder
     from mopn.server.web.app import build_app
     from mopn.video.addresses import scheme_of
 
@@ -117,7 +107,7 @@ def serve(
         home = Path.cwd()
     password = _password(site, host)
     if data is None:
-        data = home / site.data if site.data else _default_data_folder(source)
+        data = home / site.data if site.data else default_data_folder(source)
     data = data.absolute()
     logging.basicConfig(format="%(asctime)s %(message)s", level=logging.WARNING)
     with _listen(host, port) as listener, stop_requests() as stop:

@@ -7,8 +7,6 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from filelock import BaseFileLock, FileLock, Timeout
-
 from mopn.errors import MopnError
 from mopn.scene.readings import Event
 from mopn.scene.toml_file import entry_name
@@ -17,6 +15,7 @@ from mopn.server.cameras.state import CameraState, state_of
 from mopn.server.integrations.mqtt import Mqtt
 from mopn.server.integrations.notifications import receivers
 from mopn.server.site import Site
+from mopn.server.storage.data_folder import lock_data_folder
 from mopn.server.storage.history import History
 from mopn.sinks.events import as_fields
 
@@ -35,24 +34,13 @@ def _repeat(task: Callable[[], None], stopped: threading.Event) -> None:
             log.exception("a background task failed")
 
 
-def _lock_data_folder(data: Path) -> BaseFileLock:
-    """Makes the data folder, and keeps a second service out of it."""
-    data.mkdir(mode=0o700, parents=True, exist_ok=True)
-    lock = FileLock(data / "lock", thread_local=False)
-    try:
-        lock.acquire(blocking=False)
-    except Timeout:
-        raise MopnError(f"another mopn is serving from {data}: stop it, or give --data") from None
-    return lock
-
-
 class Service:
     """A site's cameras, their history, and the receivers and broker that hear from them."""
 
     def __init__(self, site: Site, home: Path, data: Path):
         """Paths in `site` are relative to `home`. Everything is stored under `data`."""
         self.site = site
-        self._lock = _lock_data_folder(data)
+        self._lock = lock_data_folder(data)
         self.history = History(data / "history.sqlite")
         self._receivers = receivers(site)
         self._mqtt: Mqtt | None = None

@@ -27,6 +27,12 @@ def _expand_variables(secret: SecretStr) -> SecretStr:
         raise ValueError(str(error)) from None
 
 
+def _check_not_empty(secret: SecretStr) -> SecretStr:
+    if not secret.get_secret_value().strip():
+        raise ValueError("it is empty")
+    return secret
+
+
 def _check_web_address(secret: SecretStr) -> SecretStr:
     if scheme_of(secret.get_secret_value()) not in ("http", "https"):
         raise ValueError("a webhook's address must begin with http or https")
@@ -49,6 +55,7 @@ def _check_no_escapes(given: object) -> object:
 FilePath = Annotated[Path, BeforeValidator(_check_no_escapes)]
 ADDRESS_LIMIT = up_to(MAX_ADDRESSES)
 Secret = Annotated[SecretStr, AfterValidator(_expand_variables)]
+FilledSecret = Annotated[Secret, AfterValidator(_check_not_empty)]
 WebAddress = Annotated[Secret, AfterValidator(_check_web_address)]
 Topic = Annotated[str, Field(pattern=r"^[\w-]+(/[\w-]+)*$")]
 
@@ -64,7 +71,7 @@ class CameraEntry(Entry, EngineOptions):  # type: ignore[misc]  # mypy cannot se
     """One `[[camera]]` table. Each field of `EngineOptions` is a key too."""
 
     name: Annotated[Name, AfterValidator(_check_path_segment)]
-    source: Annotated[Secret, BeforeValidator(_check_no_escapes)]
+    source: Annotated[FilledSecret, BeforeValidator(_check_no_escapes)]
     scene: FilePath | None = None
     fps: Positive = 10
     # These two are declared again only to add checks.
@@ -88,13 +95,19 @@ class MqttEntry(Entry):
     prefix: Topic = "mopn"
     discovery_prefix: Topic = "homeassistant"
 
+    @model_validator(mode="after")
+    def _check_login(self) -> Self:
+        if self.password and not self.username:
+            raise ValueError("`password` needs a `username`, or it cannot be sent")
+        return self
+
 
 class Site(Entry):
     """A whole site file. Its fields are the file's keys."""
 
     camera: Annotated[tuple[CameraEntry, ...], Field(min_length=1), up_to(MAX_CAMERAS)]
     data: FilePath | None = None
-    password: Secret | None = None
+    password: FilledSecret | None = None
     hosts: Annotated[tuple[str, ...], ADDRESS_LIMIT] = ()
     webhooks: Annotated[tuple[WebAddress, ...], ADDRESS_LIMIT] = ()
     apprise: Annotated[tuple[Secret, ...], ADDRESS_LIMIT] = ()

@@ -26,6 +26,8 @@ def from_environment(text: str) -> str:
     def value(found: re.Match[str]) -> str:
         if found[1] not in os.environ:
             raise MopnError(f"the environment variable {found[1]} is not set")
+        if not os.environ[found[1]].strip():
+            raise MopnError(f"the environment variable {found[1]} is empty")
         in_login = found.end() <= login_ends
         return quote(os.environ[found[1]], safe="") if in_login else os.environ[found[1]]
 

@@ -8,6 +8,15 @@ def test_it_refuses_to_start_unsafely_or_wrongly(cli, marked_clip, tmp_path, mon
     monkeypatch.setattr(socket, "create_server", lambda *_, **__: pytest.fail("it listened"))
     assert cli("serve", marked_clip, "--host", "0.0.0.0").refused("set MOPN_PASSWORD", 2)
     assert cli("serve", tmp_path / "missing.mp4").refused("No such file")
+    misspelt = cli("serve", marked_clip, "--scene", tmp_path / "misspelt.toml")
+    assert misspelt.refused("misspelt.toml: No such file")
+    assert not (tmp_path / "misspelt.toml").exists()
+    with monkeypatch.context() as patch:
+        patch.setenv("MOPN_PASSWORD", "")
+        assert cli("serve", marked_clip).refused("the password is empty", 2)
+    monkeypatch.setenv("EMPTY", "")
+    monkeypatch.setenv("BLANK", " \r")
+    broker = '[mqtt]\nhost = "127.0.0.1"\n'
     camera = '[[camera]]\nname = "a"\nsource = "rtsp://me:hunter2@127.0.0.1:9"\n'
     for text, cause in (
         (camera + "fsp = 2", "camera 1 ('a'): unknown key 'fsp'; did you mean 'fps'"),
@@ -19,6 +28,16 @@ def test_it_refuses_to_start_unsafely_or_wrongly(cli, marked_clip, tmp_path, mon
         (camera * 2, "camera 2: the name 'a' is repeated"),
         ('webhooks = ["hunter2"]\n' + camera, "must begin with http"),
         (camera.replace("hunter2", "${UNSET_NAME}"), "source: the environment variable UNSET_NAME"),
+        ('password = "${EMPTY}"\n' + camera, "password: the environment variable EMPTY is empty"),
+        ('password = "${BLANK}"\n' + camera, "password: the environment variable BLANK is empty"),
+        ('password = ""\n' + camera, "password: it is empty"),
+        (camera.replace("hunter2", "${EMPTY}"), "source: the environment variable EMPTY is empty"),
+        ('[[camera]]\nname = "a"\nsource = ""', "source: it is empty"),
+        ('webhooks = ["http://127.0.0.1:9/${EMPTY}"]\n' + camera, "EMPTY is empty"),
+        ('apprise = ["json://me:${EMPTY}@127.0.0.1:9"]\n' + camera, "EMPTY is empty"),
+        (camera + broker + 'username = "${EMPTY}"', "mqtt: username: the environment variable"),
+        (camera + broker + 'username = "me"\npassword = "${EMPTY}"', "EMPTY is empty"),
+        (camera + broker + 'password = "hunter2"', "mqtt: `password` needs a `username`"),
     ):
         (tmp_path / "site.toml").write_text(text)
         outcome = cli("serve", tmp_path / "site.toml")

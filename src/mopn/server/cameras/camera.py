@@ -54,7 +54,8 @@ class Camera:
         """Paths in `entry` are relative to `home`. `announce` gets the name and each event."""
         folder = data / "cameras" / slug(entry.name)
         self.name = entry.name
-        self.scenes = SceneStore(home / entry.scene if entry.scene else folder / "scene.toml")
+        scene = home / entry.scene if entry.scene else folder / "scene.toml"
+        self.scenes = SceneStore(scene, required=entry.scene is not None)
         self.labelling = Labelling(folder / "labels")
         self.models = Models(folder / "models", entry.engine_options(home))
         self.outage: str | None = None  # its cause, while there is one

@@ -1,6 +1,7 @@
 """A camera's scene file, which the editor and a text editor may both change."""
 
 import hashlib
+import os
 from pathlib import Path
 from threading import Lock
 from typing import Any
@@ -11,6 +12,8 @@ from mopn.errors import ConflictError
 from mopn.files import read_text, write_text
 from mopn.scene.geometry import SceneGeometry
 from mopn.scene.schema import SCENE, SceneFile
+
+NO_FILE = "none"  # the version of a file that does not exist
 
 
 def _plain(value: Any) -> Any:
@@ -60,25 +63,38 @@ def _update_tables(tables: Any, old: list[dict[str, Any]], new: list[dict[str, A
 
 
 class SceneStore:
-    """Reads and saves one scene file, which need not exist yet."""
+    """Reads and saves one scene file. Only `save` makes it, if it does not exist."""
 
-    def __init__(self, path: Path):
+    def __init__(self, path: Path, required: bool = False):
+        """A missing file is an error if it is `required`, which it is once it has been read."""
         self.path = path
+        self._required = required
         self._lock = Lock()
 
+    @property
+    def exists(self) -> bool:
+        return os.path.exists(self.path)  # noqa: PTH110 - `Path` raises in a forbidden folder
+
     def text(self) -> str:
-        return read_text(self.path) if self.path.exists() else ""
+        return read_text(self.path) if self.exists else ""
 
     def version(self) -> str:
         """Returns a digest of the file's text, which changes with any edit."""
+        if not self.exists:
+            return NO_FILE
         return hashlib.blake2b(self.text().encode(), digest_size=8).hexdigest()
 
     def geometry(self) -> SceneGeometry | None:
-        return SceneGeometry(SCENE.read(self.path), self.path.name) if self.path.exists() else None
+        """Returns the scene, or None if none has been drawn yet."""
+        if not (self._required or self.exists):
+            return None
+        geometry = SceneGeometry(SCENE.read(self.path), self.path.name)
+        self._required = True
+        return geometry
 
     def content(self) -> dict[str, Any] | None:
         """Returns the keys that the file sets, as JSON data."""
-        return _as_data(SCENE.read(self.path)) if self.path.exists() else None
+        return _as_data(SCENE.read(self.path)) if self.exists else None
 
     def save(self, content: dict[str, Any], version: str) -> None:
         """Saves an edited scene, unless it is wrong or the file is no longer at `version`."""

@@ -1,5 +1,6 @@
 """The web application: the API, the pages, and the guard before them."""
 
+import mimetypes
 import time
 from importlib.metadata import version
 from importlib.resources import files
@@ -24,6 +25,8 @@ from mopn.server.web.guard import Guard
 MAX_UNSAVED_SECONDS = 15  # without a write of the history, after which the service is failing
 HERE = Path(__file__).parent
 ERROR_STATUSES: dict[type[Exception], int] = {NotFoundError: 404, ConflictError: 409}
+# Windows's registry may say otherwise, and a browser then refuses the file.
+MEDIA_TYPES = {".js": "text/javascript", ".css": "text/css"}
 
 templates = Jinja2Templates(HERE / "pages")
 pages = APIRouter(include_in_schema=False)
@@ -87,6 +90,8 @@ def _error_response(_request: Request, error: Exception) -> Response:
 
 def build_app(service: Service, password: str | None) -> ASGIApp:
     """Puts the routes, static files and error handlers together, behind the guard."""
+    for suffix, media_type in MEDIA_TYPES.items():
+        mimetypes.add_type(media_type, suffix)
     app = FastAPIOffline(
         title="mopn", version=version("mopn"), redoc_url=None, telemetry={"auto_configure": False}
     )
