@@ -17,7 +17,7 @@ from mopn.scene.measures import MEASURES, Measure
 
 MEASURES.append(Measure(
     kind="seats", scope="zone", unit="seats", column="{}_seats", label="{} seats", decimals=1,
-    value=lambda reading, zone: {"west": 12.5, "east": None}[zone],
+    value=lambda reading, zone: 12.5 if zone == "west" else None,
 ))
 MEASURES.append(Measure(
     kind="noise", scope="picture", unit="dB", column="noise", label="Noise", decimals=2,

@@ -10,17 +10,17 @@ import shapely
 from mopn.arrays import Points
 from mopn.errors import MopnError
 from mopn.scene.floor import Floor, in_front, project
-from mopn.scene.measures import MEASURES, WHOLE_PICTURE, Scope, Series
+from mopn.scene.measures import RESERVED, WHOLE_PICTURE, Scope, Series
 from mopn.scene.schema import Alert, Line, SceneFile, Zone
 from mopn.scene.toml_file import entry_name
 from mopn.scene.zones import heads_above, square_metres
 
-FRAME_COLUMNS = ("frame", "time", "file")  # the CSV's columns that are not measures
+FRAME_COLUMNS = ("frame", "time", "file")  # reserved too, though they are not measures
 INTERIORS_MEET = "T********"  # a DE-9IM pattern
 
 
 def _columns(scope: Scope, name: str) -> list[str]:
-    return [Series(measure, name).column for measure in MEASURES if measure.scope == scope]
+    return [Series(measure, name).column for measure in RESERVED if measure.scope == scope]
 
 
 class SceneGeometry:

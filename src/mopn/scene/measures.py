@@ -1,7 +1,7 @@
 """Declares every number that mopn reports about a frame.
 
-To add one, append a `Measure` to `MEASURES`. The CSV, the names that a scene may not use, the
-history, the API, MQTT, Prometheus and the report all follow from that list.
+To add one, append a `Measure` to `MEASURES`. The CSV, the history, the API, MQTT, Prometheus and
+the report all follow from that list.
 """
 
 from collections.abc import Callable, Collection, Iterator, Mapping
@@ -225,8 +225,11 @@ ZONE_DIRECTION = Measure(
     paired=True,
 )
 
+# No zone or line may be named as one of their columns. This never grows, or a stored scene could
+# stop working: where a later column meets such a name, `csv_text.distinct` renames the column.
+RESERVED = (COUNT, ZONE_COUNT, ZONE_PER_M2, LINE_IN, LINE_OUT, ZONE_SPEED, ZONE_DIRECTION)
 # In the order of the columns. New ones go last, so that released columns keep their places.
-MEASURES = [COUNT, ZONE_COUNT, ZONE_PER_M2, LINE_IN, LINE_OUT, ZONE_SPEED, ZONE_DIRECTION]
+MEASURES = [*RESERVED]
 
 
 def measure_of(kind: str) -> Measure:

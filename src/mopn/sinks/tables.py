@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from mopn.annotations.formats.labels_csv import LabelsCsvWriter
-from mopn.csv_text import as_csv, escape_cell
+from mopn.csv_text import as_csv, escape_cell, header_row
 from mopn.files import GrowingFile
 from mopn.scene.measures import COUNT, ZONE_COUNT
 from mopn.scene.readings import Reading
@@ -18,17 +18,17 @@ def _number(value: float | None, decimals: int) -> str:
     return "" if value is None else f"{value:.{decimals}f}"
 
 
-def _cells(reading: Reading) -> dict[str, str]:
-    """Return a frame's row, by column."""
+def _cells(reading: Reading) -> list[tuple[str, str]]:
+    """Return a frame's row: each column's heading, which may repeat, and its cell."""
     result = reading.result
-    cells = {"frame": str(result.frame), "time": _number(result.time, TIME_DECIMALS)}
+    cells = [("frame", str(result.frame)), ("time", _number(result.time, TIME_DECIMALS))]
     for measurement in reading.measurements():
         measure = measurement.measure
         is_one_of_many = measure is ZONE_COUNT and len(reading.zones) >= MANY_ZONES
         decimals = MANY_ZONES_DECIMALS if is_one_of_many else measure.decimals
-        cells[measurement.series.column] = _number(measurement.value, decimals)
+        cells.append((measurement.series.column, _number(measurement.value, decimals)))
         if measure is COUNT and result.file:
-            cells["file"] = escape_cell(result.file)
+            cells.append(("file", escape_cell(result.file)))
     return cells
 
 
@@ -41,11 +41,11 @@ class CountsCsv:
         self._has_header = False
 
     def write(self, _frame: Frame, reading: Reading) -> None:
-        cells = _cells(reading)
+        headings, cells = zip(*_cells(reading), strict=True)
         if not self._has_header:
-            self._file.add(as_csv([map(escape_cell, cells)]))
+            self._file.add(as_csv([header_row(headings)]))
             self._has_header = True
-        self._file.add(as_csv([cells.values()]))
+        self._file.add(as_csv([cells]))
 
     def close(self) -> None:
         self._file.close()

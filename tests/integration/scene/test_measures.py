@@ -4,7 +4,6 @@ import pytest
 from new_measures import ZONES, other_measures, write_program
 from scenes import scene
 
-import mopn
 from mopn.scene.measures import MEASURES
 
 
@@ -40,7 +39,10 @@ def test_a_new_measure_reaches_the_csv_and_the_report(
     }
 
 
-@pytest.mark.parametrize("name", ["Noise", "west_seats"])
-def test_a_new_measures_columns_are_reserved(declared, tmp_path, name):
-    with pytest.raises(mopn.MopnError, match=f"zone 2.*{name}' is repeated"):
-        scene(tmp_path, zone=[ZONES[0], ZONES[1] | {"name": name}])
+@pytest.mark.parametrize(("name", "value"), [("noise", "61.25"), ("west_seats", "12.5")])
+def test_a_zone_keeps_its_column_when_a_new_measure_has_its_name(
+    declared, fake_engines, cli, marked_clip, tmp_path, name, value
+):
+    scene(tmp_path, zone=[ZONES[0], ZONES[1] | {"name": name}])
+    first = cli("count", marked_clip, "--scene", tmp_path / "scene.toml").rows[0]
+    assert (first[name], first[f"{name}_2"]) == ("2.000", value)

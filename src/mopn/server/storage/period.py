@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from mopn.arrays import Array
-from mopn.csv_text import as_csv, escape_cell
+from mopn.csv_text import as_csv, distinct, header_row
 from mopn.scene.measures import (
     COUNT,
     LINE_IN,
@@ -85,14 +85,15 @@ class Period:
             )
             if measure is LINE_OUT and name == self.lines[-1]:
                 columns += map(self._seconds_followed, self.lines)
-        return columns
+        headings, values = zip(*columns, strict=True)
+        return list(zip(distinct(headings), values, strict=True))
 
     def csv(self, time_zone: timezone) -> str:
         headings, values = zip(*self.columns(), strict=True)
         times = [
             datetime.fromtimestamp(time, time_zone).isoformat() for time in self.times.tolist()
         ]
-        return as_csv([["time", *map(escape_cell, headings)], *zip(times, *values, strict=True)])
+        return as_csv([header_row(["time", *headings]), *zip(times, *values, strict=True)])
 
     def report(self, time_zone: timezone) -> str | None:
         """Return the report's HTML, or None if nothing was counted."""
