@@ -1,7 +1,9 @@
 """Starts an alert once its threshold has been held, and ends it once the value has fallen."""
 
 import math
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
+from itertools import count
 
 from mopn.counting.result import Result
 from mopn.scene.readings import Event
@@ -37,7 +39,8 @@ class AlertMonitor:
     def __init__(self, alert: Alert, number: int):
         self.alert = alert
         self.start: Event | None = None
-        self._number = number
+        self.number = number
+        self.is_redrawn = False  # the next value is of another region than the last
         self._held_since: float | None = None
         self._peak = 0.0
         self._last_above = 0.0  # the last time above the threshold
@@ -49,6 +52,9 @@ class AlertMonitor:
     def advance(self, result: Result, value: float) -> Event | None:
         """Take a frame's value, and return the start or the end that it causes."""
         now = result.time or 0.0
+        is_redrawn, self.is_redrawn = self.is_redrawn, False
+        if is_redrawn and value < self.alert.clears_at:
+            return self.cut_short()  # nobody was seen to leave
         self._allow_for_outage(now)
         self._record(now, value)
         if self._held_since is None:
@@ -99,7 +105,7 @@ class AlertMonitor:
     def _end_at(self, result: Result, value: float) -> Event:
         return Event(
             event="end",
-            alert=self._number,
+            alert=self.number,
             zone=self.alert.zone,
             above=self.alert.above,
             unit=self.alert.unit,
@@ -109,6 +115,57 @@ class AlertMonitor:
             value=value,
             peak=self._peak,
         )
+
+
+class SceneAlerts:
+    """The monitors of a scene's alerts, in the order of its file."""
+
+    def __init__(self, alerts: Iterable[Alert]):
+        self._monitors = [AlertMonitor(alert, number) for number, alert in enumerate(alerts, 1)]
+
+    @property
+    def starts(self) -> list[Event]:
+        """The start of each alert that is on."""
+        return [monitor.start for monitor in self._monitors if monitor.start]
+
+    def advance(self, result: Result, value_of: Callable[[Alert], float]) -> list[Event]:
+        """Take a frame's values, and return the starts and the ends that they cause."""
+        events = [monitor.advance(result, value_of(monitor.alert)) for monitor in self._monitors]
+        return self._happened(events)
+
+    def cut_short(self) -> list[Event]:
+        """End the alerts that are on, and return their events."""
+        return self._happened([monitor.cut_short() for monitor in self._monitors])
+
+    def take_over(self, earlier: "SceneAlerts", is_redrawn: Callable[[Alert], bool]) -> list[Event]:
+        """Go on with the alerts of an earlier scene that are unchanged, and cut its others short.
+
+        `is_redrawn` tells whether an alert's value is now measured in another region.
+        """
+        unmatched = earlier._monitors.copy()
+        for place, fresh in enumerate(self._monitors):
+            if monitor := next((each for each in unmatched if each.alert == fresh.alert), None):
+                unmatched.remove(monitor)
+                monitor.is_redrawn |= is_redrawn(monitor.alert)
+                self._monitors[place] = monitor
+        self._renumber()
+        return self._happened([monitor.cut_short() for monitor in unmatched])
+
+    def _happened(self, events: list[Event | None]) -> list[Event]:
+        if any(events):
+            self._renumber()
+        return [event for event in events if event]
+
+    def _renumber(self) -> None:
+        """Number each alert by its place, but leave one that is on the number that it started with.
+
+        Receivers pair an end with its start by that number, so no other alert may have it.
+        """
+        taken = {start.alert for start in self.starts}
+        spare = (number for number in count(len(self._monitors) + 1) if number not in taken)
+        for place, monitor in enumerate(self._monitors, 1):
+            if not monitor.start:
+                monitor.number = next(spare) if place in taken else place
 
 
 def _has_lasted(seconds: float, needed: float) -> bool:

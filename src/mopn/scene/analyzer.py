@@ -8,7 +8,7 @@ import numpy as np
 from mopn.arrays import Array, Size, same_shape, size_of
 from mopn.counting.result import Result
 from mopn.errors import MopnError
-from mopn.scene.alerts import AlertMonitor
+from mopn.scene.alerts import SceneAlerts
 from mopn.scene.floor import in_front, project
 from mopn.scene.geometry import SceneGeometry
 from mopn.scene.lines import LineCounter
@@ -20,6 +20,7 @@ from mopn.scene.readings import (
     Reading,
     ZoneReading,
 )
+from mopn.scene.schema import Alert
 from mopn.scene.zones import coverage
 from mopn.tracking.tracker import Tracker
 from mopn.tracking.tracks import Tracks
@@ -79,9 +80,7 @@ class SceneAnalyzer:
         self._pacing = _FramePacing(rate)
         self._tracker = Tracker()
         self._line_counter = LineCounter(len(geometry.lines))
-        self._monitors = [
-            AlertMonitor(alert, number) for number, alert in enumerate(geometry.file.alert, 1)
-        ]
+        self._alerts = SceneAlerts(geometry.file.alert)
         self._working_size: Size | None = None
         self._grid: Size = (0, 0)  # of the density map that the coverages were made for
 
@@ -96,14 +95,14 @@ class SceneAnalyzer:
         totals = self._line_counter.totals
         tracks = self._tracks_in_scene(result.working_size)
         zones = self._read_zones(result, tracks.settled())
-        events = self._advance_alerts(result, zones)
+        events = self._alerts.advance(result, lambda alert: self._value_of(alert, result, zones))
         return Reading(
             result=result,
             zones=zones,
             lines={
                 name: total if is_tracked else None for name, total in self._by_line(totals).items()
             },
-            alerts=[monitor.start for monitor in self._monitors if monitor.start],
+            alerts=self._alerts.starts,
             events=events,
             tracks=tracks,
             crossed=self._by_line(totals - totals_before) if is_tracked else {},
@@ -112,8 +111,15 @@ class SceneAnalyzer:
 
     def finish(self) -> list[Event]:
         """End the alerts that are still on, and return their events."""
-        ends = [monitor.cut_short() for monitor in self._monitors]
-        return [end for end in ends if end]
+        return self._alerts.cut_short()
+
+    def take_over(self, earlier: "SceneAnalyzer") -> list[Event]:
+        """Go on with the unchanged alerts of an earlier scene. Return the ends of its others."""
+
+        def is_redrawn(alert: Alert) -> bool:
+            return self._geometry.watched_by(alert) != earlier._geometry.watched_by(alert)
+
+        return self._alerts.take_over(earlier._alerts, is_redrawn)
 
     def _check(self, result: Result) -> None:
         geometry = self._geometry
@@ -212,13 +218,8 @@ class SceneAnalyzer:
         per_person = np.column_stack([np.ones(len(tracks)), speeds, tracks.velocities])
         return np.einsum("zt,tk->zk", people_in_zones, per_person)
 
-    def _advance_alerts(self, result: Result, zones: dict[str, ZoneReading]) -> list[Event]:
-        events = []
-        for monitor in self._monitors:
-            alert = monitor.alert
-            value = result.count if alert.zone is None else zones[alert.zone].count
-            if alert.zone and alert.unit == "per_m2":
-                value /= self._geometry.areas[alert.zone]
-            if event := monitor.advance(result, value):
-                events.append(event)
-        return events
+    def _value_of(self, alert: Alert, result: Result, zones: dict[str, ZoneReading]) -> float:
+        if alert.zone is None:
+            return result.count
+        people = zones[alert.zone].count
+        return people / self._geometry.areas[alert.zone] if alert.unit == "per_m2" else people

@@ -10,7 +10,7 @@ import shapely
 from mopn.arrays import Points
 from mopn.errors import MopnError
 from mopn.scene.floor import Floor, in_front, project
-from mopn.scene.measures import RESERVED, WHOLE_PICTURE, Scope, Series
+from mopn.scene.measures import RESERVED, WHOLE_PICTURE, Measurement, Scope, Series, all_series
 from mopn.scene.schema import Alert, Line, SceneFile, Zone
 from mopn.scene.toml_file import entry_name
 from mopn.scene.zones import heads_above, square_metres
@@ -52,6 +52,22 @@ class SceneGeometry:
         for index, alert in enumerate(file.alert):
             with self._blaming(entry_name("alert", index)):
                 self._check_alert(alert)
+
+    def watched_by(self, alert: Alert) -> tuple[object, ...]:
+        """Return all of the scene that an alert's value depends on, to compare with another's."""
+        heads = self._picture if alert.zone is None else self.zones[alert.zone]
+        area = None if alert.zone is None else self.areas[alert.zone]
+        return self.size, heads.difference(self.ignored).normalize(), area
+
+    def blank_measurements(self) -> list[Measurement]:
+        """Return each measurement that the zones and lines can have, without a value."""
+        has_floor = self.floor is not None
+        return [
+            Measurement(measure, name, None, measure.unit_in(has_floor), None)
+            for measure, name in all_series(self.zones, [line.name for line in self.file.line])
+            if measure.scope != "picture"
+            if not measure.needs_floor or (has_floor and self.areas.get(name) != math.inf)
+        ]
 
     @contextmanager
     def _blaming(self, entry: str) -> Iterator[None]:

@@ -72,13 +72,17 @@ class Measure:
         if self.stored and (self.rollup == "none" or self.floor_unit):
             raise ValueError(f"{self.kind}: to be stored, it needs a rollup and a single unit")
 
+    def unit_in(self, has_floor: bool) -> str:
+        """Its unit in a scene with a floor, or without one."""
+        return self.floor_unit if self.floor_unit and has_floor else self.unit
+
     def take(self, reading: "Reading", name: str) -> "Measurement":
         """Measure one zone or line of a reading, or its whole picture."""
         return Measurement(
             measure=self,
             name=name,
             value=self.value(reading, name),
-            unit=self.floor_unit if self.floor_unit and reading.has_floor else self.unit,
+            unit=self.unit_in(reading.has_floor),
             added=self.added(reading, name) if self.added else None,
         )
 

@@ -16,16 +16,31 @@ class SceneReader:
     def __init__(self, geometry: "SceneGeometry | None"):
         self.geometry = geometry
         self._analyzer: SceneAnalyzer | None = None  # made at the first result, which has the rate
+        self._rate: float | None = None
 
     def read(self, result: Result) -> Reading:
+        self._rate = result.rate
         if self.geometry is None:
             return Reading(result)
         if self._analyzer is None:
-            from mopn.scene.analyzer import SceneAnalyzer  # its libraries would slow a plain start
-
-            self._analyzer = SceneAnalyzer(self.geometry, result.rate)
+            self._analyzer = self._analyzer_of(self.geometry)
         return self._analyzer.read(result)
+
+    def change_scene(self, geometry: "SceneGeometry | None") -> list[Event]:
+        """Reads on with another scene. Unchanged alerts run on; returns the ends of the others."""
+        earlier, self._analyzer, self.geometry = self._analyzer, None, geometry
+        if earlier is None:
+            return []
+        if geometry is None:
+            return earlier.finish()
+        self._analyzer = self._analyzer_of(geometry)
+        return self._analyzer.take_over(earlier)
 
     def finish(self) -> list[Event]:
         """Cuts short the alerts that are still on, and returns their ends. Reading may go on."""
         return self._analyzer.finish() if self._analyzer else []
+
+    def _analyzer_of(self, geometry: "SceneGeometry") -> "SceneAnalyzer":
+        from mopn.scene.analyzer import SceneAnalyzer  # its libraries would slow a plain start
+
+        return SceneAnalyzer(geometry, self._rate)

@@ -34,7 +34,7 @@ class Event:
     """The start or the end of an alert."""
 
     event: Literal["start", "end"]
-    alert: int  # its place in the scene file, from 1
+    alert: int  # its place in the scene file, from 1; an end has the number of its start
     zone: str | None
     above: float
     unit: str

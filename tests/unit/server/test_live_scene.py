@@ -1,5 +1,5 @@
 import pytest
-from scenes import box, result_with, scene
+from scenes import box, camera, result_with, scene
 
 from mopn.server.cameras import live_scene
 from mopn.server.storage.scene_store import SceneStore
@@ -30,3 +30,19 @@ def test_a_wrong_scene_file_is_parsed_only_once(tmp_path, monkeypatch):
     monkeypatch.setattr(store, "geometry", pytest.fail)
     served.read(result_with([]), 10)
     assert "not valid TOML" in served.problem
+
+
+def test_a_scene_that_does_not_fit_still_knows_its_numbers(tmp_path):
+    metres = [[-3, 8], [3, 8], [3, 16], [-3, 16]]
+    floor = {"image": camera(pitch=15)(metres), "metres": metres}
+    near = {"name": "near", "polygon": box(0, 300, 640, 480)}  # the other reaches the horizon
+    scene(tmp_path, zone=[ZONE, near], floor=floor)
+    served = live_scene.LiveScene("a", SceneStore(tmp_path / "scene.toml"), pytest.fail)
+    served.read(result_with([], size=(640, 360)), 10)
+    assert [each.series.column for each in served.suspended if each.measure.published] == [
+        "left",
+        "near",
+        "near_per_m2",
+    ]
+    served.read(result_with([]), 10)
+    assert served.suspended is None

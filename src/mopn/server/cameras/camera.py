@@ -13,7 +13,7 @@ from typing import Literal, NamedTuple
 from mopn.counting.result import Result
 from mopn.counting.stream import FrameStream, open_unattended
 from mopn.drawing.shapes import SceneDrawing
-from mopn.scene.measures import Series
+from mopn.scene.measures import Measurement, Series
 from mopn.scene.readings import Event, Reading
 from mopn.server.cameras.labelling import Labelling
 from mopn.server.cameras.live_scene import LiveScene
@@ -38,6 +38,7 @@ class Latest(NamedTuple):
     reading: Reading  # with the line totals of all time
     drawing: SceneDrawing | None
     time: float  # Unix time
+    suspended: list[Measurement] | None  # see `LiveScene`
 
 
 class Camera:
@@ -140,7 +141,9 @@ class Camera:
         }
         self._count_times.append(time.monotonic())
         drawing = self._scene.drawing_for(reading)
-        self._latest = Latest(frame, replace(reading, lines=totals), drawing, now)
+        self._latest = Latest(
+            frame, replace(reading, lines=totals), drawing, now, self._scene.suspended
+        )
         self.outage = None
         for event in reading.events:
             self._announce_in_unix_time(event)

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from mopn.counting.result import Result
 from mopn.drawing.shapes import SceneDrawing
 from mopn.errors import MopnError
+from mopn.scene.measures import Measurement
 from mopn.scene.reader import SceneReader
 from mopn.scene.readings import MAX_STEP_SECONDS, Event, Reading
 from mopn.server.storage.scene_store import SceneStore
@@ -25,6 +26,8 @@ class LiveScene:
     def __init__(self, camera_name: str, store: SceneStore, on_cut_short: Callable[[Event], None]):
         """`on_cut_short` gets the end of each alert that no reading will end."""
         self.problem: str | None = None
+        # While a problem has the scene switched off: what is known of the numbers that are missing.
+        self.suspended: list[Measurement] | None = None
         self._camera_name = camera_name
         self._store = store
         self._on_cut_short = on_cut_short
@@ -44,12 +47,15 @@ class LiveScene:
         """
         if time.monotonic() - self._last_check > RELOAD_SECONDS:
             self._reload_if_changed()
+        geometry = self._reader.geometry
         try:
             reading = self._reader.read(result)
         except MopnError as error:
             self.end_alerts()
             self._set_problem(f"{error}; its zones, lines and alerts are off")
+            self.suspended = geometry.blank_measurements() if geometry else []
             return Reading(result)
+        self.suspended = [] if self._file_problem and not geometry else None
         too_slow = None in reading.lines.values() and 0 < measured_rate < 1 / MAX_STEP_SECONDS
         rate_problem = "too few frames a second to count lines" if too_slow else None
         self._set_problem(self._file_problem or rate_problem)
@@ -67,7 +73,7 @@ class LiveScene:
             self._on_cut_short(event)
 
     def _reload_if_changed(self) -> None:
-        """Starts afresh with the scene file if it has changed, unless it is now wrong."""
+        """Puts the scene file to use if it has changed, unless it is now wrong."""
         self._last_check = time.monotonic()
         last_read_version, self._last_read_version = self._last_read_version, None
         try:
@@ -83,9 +89,9 @@ class LiveScene:
             if self._reader.geometry:
                 self._file_problem += "; the scene before it is in use"
             return
-        self.end_alerts()
+        for event in self._reader.change_scene(geometry):
+            self._on_cut_short(event)
         self._version = version
-        self._reader = SceneReader(geometry)
         self._drawing = SceneDrawing(geometry) if geometry else None
         self._file_problem = None
 

@@ -1,6 +1,6 @@
 """What is true of a camera now. The API, Prometheus and MQTT all tell this."""
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from mopn.scene.measures import COUNT, Measure, Measurement, Rollup, measure_of
 from mopn.scene.readings import Crossings, ZoneReading
@@ -43,6 +43,8 @@ class CameraState(BaseModel):
     model: str
     problem: str | None
     measurements: list[MeasurementState] = []
+    # For MQTT alone. While a problem has the scene switched off: its numbers, without values.
+    suspended: list[MeasurementState] | None = Field(default=None, exclude=True)
 
 
 def _line_state(totals: Crossings | None) -> LineState:
@@ -84,4 +86,6 @@ def state_of(camera: Camera) -> CameraState:
         state.lines = {name: _line_state(totals) for name, totals in reading.lines.items()}
         state.alerts = [event.subject for event in reading.alerts]
         state.measurements = [_measurement_state(each, camera) for each in reading.measurements()]
+        if latest.suspended is not None:
+            state.suspended = [_measurement_state(each, camera) for each in latest.suspended]
     return state

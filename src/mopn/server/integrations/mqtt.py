@@ -33,6 +33,7 @@ class _Sensor(NamedTuple):
     value: float | None
     unit: str
     is_total: bool = False
+    needs_scene: bool = False  # it is unavailable while the scene is switched off
 
 
 class _Discovery(NamedTuple):
@@ -53,6 +54,7 @@ def _as_sensor(measurement: MeasurementState) -> _Sensor:
         value=measurement.value,
         unit=measurement.unit,
         is_total=measure.rollup == "sum",
+        needs_scene=measure.scope != "picture",
     )
 
 
@@ -64,11 +66,18 @@ def _sensors(state: CameraState) -> list[_Sensor]:
         has_no_area = measure.needs_floor and measurement.value is None  # it reaches the horizon
         if measure.published and not has_no_area:
             sensors.append(_as_sensor(measurement))
+    # Left out, these would be deleted, with all that the user has built on them.
+    sensors += [_as_sensor(each) for each in state.suspended or () if each.measure.published]
+    alerts = len(state.alerts) if state.suspended is None else None
     return [
         *sensors,
-        _Sensor("alerts", "Alerts", len(state.alerts), "alerts"),
+        _Sensor("alerts", "Alerts", alerts, "alerts", needs_scene=True),
         _Sensor("problems", "Problems", int(state.problem is not None), "problems"),
     ]
+
+
+def _availability(is_available: bool) -> str:
+    return "online" if is_available else "offline"
 
 
 class Mqtt:
@@ -120,6 +129,8 @@ class Mqtt:
     def _send_discovery(self, camera: str, sensors: list[_Sensor]) -> None:
         """Describe a camera's sensors to Home Assistant, unless it already knows them."""
         device = f"{slug(self._entry.prefix)}_{slug(camera)}"
+        of_camera = [{"topic": self._status_topic}, {"topic": self._topic(camera, "status")}]
+        of_scene = [*of_camera, {"topic": self._topic(camera, "scene")}]
         components = {
             sensor.key: {
                 "platform": "sensor",
@@ -129,6 +140,7 @@ class Mqtt:
                 "unit_of_measurement": sensor.unit,
                 "state_class": "total_increasing" if sensor.is_total else "measurement",
                 "expire_after": EXPIRE_AFTER,
+                **({"availability": of_scene} if sensor.needs_scene else {}),
             }
             for sensor in sensors
         }
@@ -142,10 +154,7 @@ class Mqtt:
         config = {
             "device": {"identifiers": [device], "name": camera, "manufacturer": "mopn"},
             "origin": {"name": "mopn", "sw_version": VERSION},
-            "availability": [
-                {"topic": self._status_topic},
-                {"topic": self._topic(camera, "status")},
-            ],
+            "availability": of_camera,
             "availability_mode": "all",
             "components": removals | components,
         }
@@ -158,11 +167,13 @@ class Mqtt:
             return
         for state in states:
             live = state.status == "live"
-            self._client.publish(self._topic(state.name, "status"), "online" if live else "offline")
+            self._client.publish(self._topic(state.name, "status"), _availability(live))
             if not live:
                 continue
             sensors = _sensors(state)
             self._send_discovery(state.name, sensors)
+            scene = _availability(state.suspended is None)
+            self._client.publish(self._topic(state.name, "scene"), scene)
             for sensor in sensors:
                 if sensor.value is not None:
                     topic = self._topic(state.name, sensor.key)

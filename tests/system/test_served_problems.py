@@ -1,0 +1,104 @@
+"""A served camera whose picture or scene changes, as its API and a real broker tell it."""
+
+import json
+import time
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler
+from types import SimpleNamespace
+
+import markers
+import pytest
+from mqtt_listener import broker_with_listener
+from scenes import box, scene
+from services import eventually, web_server
+
+from mopn.server.cameras.state import state_of
+from mopn.server.service import Service
+from mopn.server.site import Site
+from mopn.video.images import to_jpeg
+
+ZONE = {"name": "all", "polygon": box(0, 0, 640, 480)}
+GATE = {"name": "gate", "points": [[320, 0], [320, 480]], "inside": [600, 0]}
+ALERT = {"zone": "all", "above": 3}
+CROWD = markers.picture(8)
+
+
+@contextmanager
+def mjpeg_camera():
+    """Gives a camera with a `url`, which sends its `jpeg` four times a second."""
+    camera = SimpleNamespace(jpeg=to_jpeg(CROWD, 95))
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.send_response(200)
+            self.send_header("Content-Type", "multipart/x-mixed-replace; boundary=next")
+            self.end_headers()
+            while jpeg := camera.jpeg:
+                part = f"--next\r\nContent-Type: image/jpeg\r\nContent-Length: {len(jpeg)}\r\n\r\n"
+                self.wfile.write(part.encode() + jpeg + b"\r\n")
+                time.sleep(0.25)
+
+    with web_server(Handler) as camera.url:
+        try:
+            yield camera
+        finally:
+            camera.jpeg = None
+
+
+@pytest.fixture
+def served(processes, fake_engines, tmp_path):
+    """A service whose one alert is on."""
+    scene(tmp_path, zone=[ZONE], line=[GATE], alert=[ALERT])
+    with broker_with_listener(processes) as listener, mjpeg_camera() as camera:
+        site = Site(
+            mqtt={"host": "127.0.0.1", "port": listener.port},
+            camera=[{"name": "hall", "source": camera.url, "scene": "scene.toml"}],
+        )
+        service = Service(site, tmp_path, tmp_path / "data")
+
+        def show(picture):
+            camera.jpeg = to_jpeg(picture, 95)
+
+        def events():
+            messages = map(json.loads, listener.heard("mopn/hall/event"))
+            return [(each["event"], each["cut_short"]) for each in messages]
+
+        with service.running():
+            eventually(lambda: events() and listener.heard("mopn/hall/zone_all"))
+            yield SimpleNamespace(
+                show=show,
+                events=events,
+                heard=listener.heard,
+                history=service.history,
+                state=lambda: state_of(service.cameras["hall"]),
+            )
+
+
+def test_an_alert_runs_on_through_a_save(served, tmp_path):
+    scene(tmp_path, zone=[ZONE, ZONE | {"name": "new"}], alert=[{"above": 99}, ALERT])
+    eventually(lambda: served.heard("mopn/hall/zone_new"))
+    assert served.events() == [("start", False)]
+    served.show(markers.picture(0))
+    eventually(lambda: len(served.events()) == 2)
+    assert served.events()[1] == ("end", False)
+    eventually(lambda: served.history.alerts("hall", 0, 2**36, 9)[0]["ended"])
+    configs = served.heard("homeassistant/device/mopn_hall/config")
+    assert json.loads(configs[1])["components"]["in_gate"] == {"platform": "sensor"}  # deleted
+
+
+def test_sensors_go_unavailable_while_the_picture_does_not_fit_the_scene(served):
+    served.show(CROWD[:360])
+    eventually(lambda: served.heard("mopn/hall/scene")[-1] == "offline")
+    alerts_told = len(served.heard("mopn/hall/alerts"))
+    eventually(lambda: served.heard("mopn/hall/scene").count("offline") > 1)
+    assert len(served.heard("mopn/hall/alerts")) == alerts_told
+    assert "suspended" not in served.state().model_dump()
+    served.show(CROWD)
+    eventually(lambda: served.heard("mopn/hall/scene")[-1] == "online")
+
+    (config,) = map(json.loads, served.heard("homeassistant/device/mopn_hall/config"))
+    of_scene = [*config["availability"], {"topic": "mopn/hall/scene"}]
+    assert {key: sensor.get("availability") for key, sensor in config["components"].items()} == {
+        **dict.fromkeys(["count", "problems"]),
+        **dict.fromkeys(["zone_all", "in_gate", "out_gate", "alerts"], of_scene),
+    }
