@@ -30,7 +30,8 @@ CAMERA = '[[camera]]\nname = "a"\nsource = "a.mp4"\n'
 @pytest.mark.parametrize(
     ("name", "start", "repeated", "times", "end", "cause"),
     [
-        ("a.csv", "frame,x,y\n", "0,1,1\n", 2**20, "", "limit of 1,048,576 rows"),
+        ("a.csv", "frame,x,y\n", "0,1,1\n", 2**20 + 1, "", "limit of 1,048,576 labels"),
+        ("a.csv", "frame,x,y\n", "\n", 2**22, "", "limit of 3,145,728 lines"),
         ("a.csv", "frame,x,y\n", "11,", 8_000_000, "", "limit of 8,000,000 values"),
         ("a.json", "[", "{},", 4_000_000, "{}]", "limit of 8,000,000 values"),
         ("a.xml", "<annotations>", "<a/>", 8_000_000, "", "limit of 8,000,000 values"),

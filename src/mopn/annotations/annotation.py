@@ -39,6 +39,12 @@ class Annotation(NamedTuple):
     relative: bool = False  # the shape is in shares of the picture's width and height
     may_be_index: bool = False  # a number in `frame` counts frames, and is not a file's name
     unusable: str = ""  # what it is, such as "a polyline", if it cannot stand for one person
+    classes: tuple[str, ...] = ()  # each of them, if it has several; `label` then lists them
+
+    def of_classes(self, names: Sequence[str]) -> "Annotation":
+        """A copy with these classes, of which there may be any number."""
+        classes = tuple(name.strip() for name in names)
+        return self._replace(label=", ".join(classes), classes=classes if len(classes) > 1 else ())
 
     @property
     def is_drawn(self) -> bool:

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from pathlib import PureWindowsPath
+from urllib.parse import unquote
 
 from mopn.annotations.annotation import Annotation
 from mopn.errors import MopnError
@@ -13,6 +14,11 @@ INDEX = re.compile(r"(\d{1,12})([.,]00?)?")  # a spreadsheet may write 7 as 7.0
 VIDEO_FRAME = re.compile(r"frame_(\d{6,12})", re.IGNORECASE)  # as `mopn suggest` and CVAT name them
 # Label Studio prefixes uploads, and an apostrophe keeps a name as text in a spreadsheet.
 ADDED_PREFIX = re.compile(r"^([0-9a-f]{8}(-|__)|')")
+# Roboflow turns "a.png" into "a_png.rf.HASH.jpg", and does so again if that is uploaded.
+ROBOFLOW_NAME = re.compile(
+    r"(?P<stem>.+?)(_(?P<suffix>[a-z]{3,4}))?\.rf\.[0-9a-z]+(_[a-z]+\.rf\.[0-9a-z]+)*(\.\w+)?",
+    re.IGNORECASE,
+)
 
 
 def video_frame_name(index: int, suffix: str = ".jpg") -> str:
@@ -24,9 +30,14 @@ def _normalised(name: str) -> str:
     return unicodedata.normalize("NFC", name)  # macOS stores accents apart from their letters
 
 
-def _folded(name: str) -> str:
+def folded(name: str) -> str:
     """The name without its letter case, and with one kind of space."""
     return unicodedata.normalize("NFKC", name).casefold()
+
+
+def _hyphenated(name: str) -> str:
+    """The name with a hyphen for all that is not a letter or a digit, as Roboflow spells it."""
+    return re.sub(r"\W+", "-", folded(name), flags=re.ASCII)
 
 
 def _candidate_names(frame: str) -> list[str]:
@@ -34,7 +45,13 @@ def _candidate_names(frame: str) -> list[str]:
     path = _normalised(frame)
     name = PureWindowsPath(path).name  # it takes both kinds of slash
     unprefixed = ADDED_PREFIX.sub("", name)
-    return [path, name, unprefixed, PureWindowsPath(unprefixed).stem]
+    return [path, name, unprefixed, unquote(unprefixed), PureWindowsPath(unprefixed).stem]
+
+
+def _names_before_roboflow(frame: str) -> list[str]:
+    """The file names that `frame` may have had, if Roboflow has renamed it."""
+    renamed = ROBOFLOW_NAME.fullmatch(PureWindowsPath(frame).name)
+    return [renamed.expand(r"\g<stem>.\g<suffix>"), renamed["stem"]] if renamed else []
 
 
 class FrameNames:
@@ -44,10 +61,12 @@ class FrameNames:
         self._files = source.files if source.named_frames else []
         self._by_name: dict[str, list[int]] = {}
         self._by_folded_name: dict[str, list[int]] = {}
+        self._by_hyphenated_name: dict[str, list[int]] = {}
         for index, file in enumerate(self._files):
             for name in {file.name, file.stem}:
                 self._by_name.setdefault(_normalised(name), []).append(index)
-                self._by_folded_name.setdefault(_folded(name), []).append(index)
+                self._by_folded_name.setdefault(folded(name), []).append(index)
+                self._by_hyphenated_name.setdefault(_hyphenated(name), []).append(index)
 
     def index(self, annotation: Annotation) -> int:
         """The index of the annotation's frame. An unknown or ambiguous frame is an error."""
@@ -80,8 +99,11 @@ class FrameNames:
         return number if not self._files or number < len(self._files) else None
 
     def _index_from_name(self, annotation: Annotation) -> int | None:
-        for name in _candidate_names(annotation.frame):
-            found = self._by_name.get(name) or self._by_folded_name.get(_folded(name), [])
+        originals = _names_before_roboflow(annotation.frame)
+        for name in _candidate_names(annotation.frame) + originals:
+            found = self._by_name.get(name) or self._by_folded_name.get(folded(name), [])
+            if not found and name in originals:
+                found = self._by_hyphenated_name.get(_hyphenated(name), [])
             if len(found) > 1:
                 raise MopnError(f"{annotation.location}: several images are named {name!r}")
             if found:

@@ -74,6 +74,8 @@ class LabelPolicy:
 
     def select_people(self, annotations: Sequence[Annotation]) -> list[Annotation]:
         """The annotations of the one class that stands for people, and those of empty frames."""
+        sole_classes = {each.label.casefold() for each in annotations if not each.classes}
+        annotations = [self._with_one_class(each, sole_classes) for each in annotations]
         drawn = [each for each in annotations if each.is_drawn]
         _check_units(drawn)
         classes = self._people_classes(list(dict.fromkeys(each.label for each in drawn)))
@@ -84,6 +86,28 @@ class LabelPolicy:
                     "expected a point or a box for one person"
                 )
         return [each for each in annotations if each.label in classes or not each.is_drawn]
+
+    def _with_one_class(self, annotation: Annotation, sole_classes: set[str]) -> Annotation:
+        """Of a shape's several classes, keep the one that stands for people.
+
+        The others may only describe a person, as "hidden" does. One that some shape has as its
+        sole class, as "poster" may be, contradicts it.
+        """
+        names = annotation.classes
+        if not names:
+            return annotation
+        if self.label is not None:
+            named = [name for name in names if name.casefold() == self.label.casefold()]
+            return annotation._replace(label=named[0]) if named else annotation
+        people = [*filter(HEAD_NAME.fullmatch, names), *filter(BODY_NAME.fullmatch, names)]
+        if not people:
+            return annotation
+        if any(name.casefold() in sole_classes for name in names if name not in people):
+            raise MopnError(
+                f"{annotation.location}: it has several classes ({annotation.label}): "
+                "leave it one, or name the people's with --class"
+            )
+        return annotation._replace(label=people[0])
 
     def _people_classes(self, names: list[str]) -> list[str]:
         """The spellings, among a file's class names, of the class that stands for people."""

@@ -31,13 +31,13 @@ def _read_json_export(path: Path) -> Iterable[Annotation]:
     return label_studio.read(path, [content])  # a single task
 
 
-def _read_any_format(path: Path) -> Iterable[Annotation]:
+def _read_any_format(path: Path, footage: Path | None) -> Iterable[Annotation]:
     """Tell a label file's format by its name and its content, and read it."""
     suffix = path.suffix.lower()
     if path.is_dir():
         return yolo.read(path)
     if suffix == ".xml":
-        return cvat.read(path)
+        return cvat.read(path, footage)
     if suffix == ".json":
         return _read_json_export(path)
     if suffix == ".zip":
@@ -50,13 +50,16 @@ def _read_any_format(path: Path) -> Iterable[Annotation]:
     return labels_csv.read(path, text)
 
 
-def read_annotations(path: Path) -> list[Annotation]:
-    """Every annotation in a label file, or in a folder of YOLO's files."""
+def read_annotations(path: Path, footage: Path | None = None) -> list[Annotation]:
+    """The annotations in a label file, or in a folder of YOLO's files.
+
+    Where a file says that it labels several videos, only those of `footage` are read.
+    """
     try:
         # Classes are typed by hand, and "head " is no other class than "head".
         annotations = [
             annotation._replace(label=annotation.label.strip()) if annotation.label else annotation
-            for annotation in islice(_read_any_format(path), MAX_LABELS + 1)
+            for annotation in islice(_read_any_format(path, footage), MAX_LABELS + 1)
         ]
     except csv.Error as error:
         raise MopnError(f"cannot read {path}: it is not valid CSV ({error})") from error

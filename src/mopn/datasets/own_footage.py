@@ -33,7 +33,8 @@ def labelled_clip(
     On the way, `keep` is called with each labelled frame and the `warmup_frames` before it.
     """
     source = open_source(footage)
-    by_frame = FrameNames(source).group(policy.select_people(read_annotations(labels)))
+    people = policy.select_people(read_annotations(labels, footage))
+    by_frame = FrameNames(source).group(people)
     if not by_frame:
         raise MopnError(f"{labels} labels no frame")
     files = tuple(source.files) if source.named_frames else footage

@@ -15,19 +15,6 @@ from mopn.annotations.reading import read_annotations
 from mopn.datasets.own_footage import labelled_clip
 
 
-@pytest.fixture
-def heads(tmp_path):
-    for name in ("a.jpg", "b.jpg"):
-        save(tmp_path / "images" / name, texture(0))
-
-    def read(file, source=tmp_path / "images", **policy):
-        (tmp_path / file[0]).write_text(file[1], "utf-8")
-        clip = labelled_clip(source, tmp_path / file[0], LabelPolicy(**policy))
-        return {index: each.round(2).tolist() for index, each in clip.heads.items()}
-
-    return read
-
-
 @pytest.mark.parametrize("export", FORMATS)
 def test_a_head_box_gives_its_middle_and_an_untouched_picture_is_not_taken_as_empty(heads, export):
     assert heads(export(HEAD, "head")) == {1: [[40, 32]]}

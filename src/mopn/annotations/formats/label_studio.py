@@ -1,5 +1,6 @@
 """Reading Label Studio's JSON."""
 
+import base64
 import math
 from collections.abc import Iterator
 from pathlib import Path
@@ -19,13 +20,28 @@ NOT_SHAPES = (
     "taxonomy",
     "datetime",
 )
+BUCKET_SCHEMES = ("s3", "gs", "azure-blob")  # what follows them is a file's name, unquoted
+
+
+def _path_in(address: str) -> str:
+    """The path of the file that an address leads to."""
+    scheme, _, name = address.partition("://")
+    if scheme in BUCKET_SCHEMES:
+        return name
+    parts = urlsplit(address)
+    query = parse_qs(parts.query)
+    if "fileuri" in query:  # Label Studio's own link to cloud storage
+        target = query["fileuri"][0]
+        if "://" not in target:
+            target = base64.urlsafe_b64decode(target.replace(" ", "+") + "==").decode()
+        return _path_in(target)
+    return query.get("d", [unquote(parts.path)])[0]  # `d` is for local storage
 
 
 def _file_name(task: dict[str, Any]) -> str:
     """The path of a task's image, taken from its address."""
     data = task["data"]
-    address = urlsplit(data["image"] if "image" in data else next(iter(data.values()), ""))
-    return parse_qs(address.query).get("d", [unquote(address.path)])[0]  # `d` is for local storage
+    return _path_in(data["image"] if "image" in data else next(iter(data.values()), ""))
 
 
 def _shape(kind: str, value: dict[str, Any], image_size: tuple[float, float]) -> Shape | None:
@@ -64,8 +80,9 @@ def _annotations(
             kind = result["type"].removesuffix("labels")
             width, height = result.get("original_width"), result.get("original_height")
             image_size = (float(width), float(height)) if width and height else None
-            label = " ".join(value.get(result["type"]) or labels.get(result.get("id"), []))
-            annotation = Annotation(location, frame, None, label, image_size, relative=True)
+            names = value.get(result["type"]) or labels.get(result.get("id"), [])
+            annotation = Annotation(location, frame, None, image_size=image_size, relative=True)
+            annotation = annotation.of_classes(names)
             if shape := _shape(kind, value, image_size or (1, 1)):
                 yield annotation._replace(shape=Shape(*(part / 100 for part in shape)))
             else:

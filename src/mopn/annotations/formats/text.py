@@ -13,6 +13,7 @@ from mopn.errors import MopnError
 from mopn.files import read_text
 
 MAX_LABELS = 2**20  # the rows of a spreadsheet
+MAX_LINES = 3 * MAX_LABELS  # of a table, with its blank ones
 MAX_VALUES = 8_000_000
 SEPARATORS = ",;\t[{<="  # in a table, JSON or XML, one of these comes with each value
 DELIMITERS = ",;\t"
@@ -61,8 +62,15 @@ def _find_header(path: Path, lines: Iterator[str], columns: tuple[str, ...]) -> 
 
 def table_rows(path: Path, text: str, columns: tuple[str, ...]) -> Iterator[Row]:
     """The rows under the header that names `columns`, without blank rows or repeated headers."""
-    if text.count("\n") > MAX_LABELS:
-        raise over_the_limit(path, MAX_LABELS, "rows")
+    lines = text.count("\n")
+    if lines > MAX_LINES:
+        raise over_the_limit(path, MAX_LINES, "lines")
+    if lines > MAX_LABELS and sum(1 for _ in _rows(path, text, columns)) > MAX_LABELS:
+        raise over_the_limit(path, MAX_LABELS, "labels")
+    return _rows(path, text, columns)
+
+
+def _rows(path: Path, text: str, columns: tuple[str, ...]) -> Iterator[Row]:
     lines = io.StringIO(text)
     header = _find_header(path, lines, columns)
     positions = [header.names.index(name) for name in columns]
