@@ -77,16 +77,17 @@ def test_the_history(tmp_path):
     with closing(History(Path(shutil.copy(RELEASED / "history.sqlite", tmp_path)))) as history:
 
         def counts(seconds):
-            samples = history.samples("hall", *hour, seconds)
+            samples = history.samples("hall", range(*hour, seconds))
             return [(each.time - NEW_YEAR, *each[3:]) for each in samples if each.kind == "count"]
 
         assert counts(1) == [(0, 2, 30, 10, 20), (1, 1, 60, 60, 60), (130, 1, 6, 6, 6)]
         assert counts(60) == [(0, 3, 90, 10, 60), (120, 1, 6, 6, 6)]
-        assert Period(history, "hall", *hour, 1).csv(UTC).splitlines() == [
+        assert "".join(Period(history, "hall", *hour, 1).csv(UTC)).splitlines() == [
             "time,count,Süd,gate_in,gate_out,gate_seconds",
             "2026-01-01T00:00:00+00:00,24.0,12.0,3.0,1.0,1.0",
         ]
         assert history.totals("hall", "gate") == (3, 1)
+        history.end_abandoned_alerts()
         alerts = history.alerts("hall", *hour, 9)
     assert [[each[key] for key in ("zone", "above", "unit", "peak")] for each in alerts] == [
         [None, 40, "people", 60],

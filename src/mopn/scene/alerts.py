@@ -64,6 +64,7 @@ class AlertMonitor:
             if self._has_cleared(result.time, value):
                 self.start = self._held_since = None
                 return end
+            self.start = replace(self.start, peak=self._peak)
         elif value < self.alert.clears_at or now - self._last_above > ALERTS.dip_seconds:
             self._held_since = None
         elif value > self.alert.above and _has_lasted(now - self._held_since, self.alert.seconds):

@@ -73,7 +73,7 @@ class Reading:
     lines: Mapping[str, Crossings | None] = field(default_factory=dict)
     """Running totals. None where this frame is too long after the last to follow anyone."""
     alerts: Sequence[Event] = ()
-    """The start of each alert that is on."""
+    """The start of each alert that is on, with its peak so far."""
     events: Sequence[Event] = ()
     """The alerts that started or ended at this frame."""
     tracks: Tracks = field(default_factory=Tracks.empty, repr=False)

@@ -13,8 +13,8 @@ from mopn.scene.toml_file import entry_name
 from mopn.server.cameras.camera import Camera
 from mopn.server.cameras.state import CameraState, state_of
 from mopn.server.integrations.mqtt import Mqtt
-from mopn.server.integrations.notifications import receivers
-from mopn.server.site import Site
+from mopn.server.integrations.notifications import Message, Receiver, receivers
+from mopn.server.site import MqttEntry, Site
 from mopn.server.storage.data_folder import lock_data_folder
 from mopn.server.storage.history import History
 from mopn.sinks.events import as_fields
@@ -25,9 +25,12 @@ SHUTDOWN_SECONDS = 2  # for receivers to hear that their alerts have ended
 log = logging.getLogger(__name__)
 
 
-def _repeat(task: Callable[[], None], stopped: threading.Event) -> None:
-    """Runs `task` once a tick until `stopped` is set."""
-    while not stopped.wait(TICK_SECONDS):
+def _repeat(task: Callable[[], None], stopped: threading.Event, wanted: threading.Event) -> None:
+    """Runs `task` once a tick, or sooner if it is `wanted`, until `stopped` is set."""
+    while True:
+        wanted.wait(TICK_SECONDS)
+        if stopped.is_set():
+            return
         try:
             task()
         except Exception:  # the next tick may succeed
@@ -42,7 +45,8 @@ class Service:
         self.site = site
         self._lock = lock_data_folder(data)
         self.history = History(data / "history.sqlite")
-        self._receivers = receivers(site)
+        # They hear of a start only once it is stored, so a kill cannot leave it without an end.
+        self._receivers = receivers(site, self.history.wait_for_alerts)
         self._mqtt: Mqtt | None = None
         self.cameras: dict[str, Camera] = {}
         for index, entry in enumerate(site.camera):
@@ -55,15 +59,24 @@ class Service:
         return [state_of(camera) for camera in self.cameras.values()]
 
     def _announce(self, camera: str, event: Event) -> None:
-        """Sends the start or end of an alert to the history, the log, the receivers and MQTT."""
-        self.history.announce(camera, event)
+        self._tell(camera, self.history.announce(camera, event))
+
+    def _tell(self, camera: str, event: Event) -> None:
+        """Sends the start or end of an alert to the log and the receivers."""
         text = f"{camera}: alert {event.happened}: {event.subject}, peak {event.peak:.2f}"
         log.warning("%s", text)
         message = {"camera": camera, **as_fields(event), "text": text}
         for receiver in self._receivers:
             receiver.post(message)
-        if self._mqtt:
-            self._mqtt.announce(camera, message)
+
+    def _connect_mqtt(self, entry: MqttEntry) -> None:
+        mqtt = self._mqtt = Mqtt(entry)
+
+        def send(message: Message) -> bool:
+            mqtt.announce(message["camera"], message)
+            return True  # the client keeps it until the broker has it
+
+        self._receivers.append(Receiver("MQTT", send, self.history.wait_for_alerts))
 
     def _publish(self) -> None:
         if self._mqtt:
@@ -77,11 +90,17 @@ class Service:
     @contextmanager
     def running(self) -> Iterator[None]:
         """Runs a thread for each camera, one that saves the history, and one for MQTT."""
-        self._mqtt = Mqtt(self.site.mqtt) if self.site.mqtt else None
+        if self.site.mqtt:
+            self._connect_mqtt(self.site.mqtt)
+        for alert in self.history.end_abandoned_alerts():
+            self._tell(alert.camera, alert.as_end())
         stopped = threading.Event()
         timers = [
-            threading.Thread(target=_repeat, args=(task, stopped), daemon=True)
-            for task in (self.history.flush, self._publish)
+            threading.Thread(target=_repeat, args=(task, stopped, wanted), daemon=True)
+            for task, wanted in (
+                (self.history.flush, self.history.flush_wanted),
+                (self._publish, stopped),
+            )
         ]
         threads: list[Camera | threading.Thread] = [*self.cameras.values(), *timers]
         for thread in threads:
@@ -90,12 +109,13 @@ class Service:
             yield
         finally:
             stopped.set()
+            self.history.flush_wanted.set()
             for camera in self.cameras.values():
                 camera.stop()
             for thread in threads:
                 thread.join()
             self.history.close()
+            self._wait_for_receivers()
             if self._mqtt:
                 self._mqtt.close()
-            self._wait_for_receivers()
             self._lock.release()

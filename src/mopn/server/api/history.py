@@ -1,15 +1,18 @@
 """The API's routes for the past: measurements, alerts and downloads."""
 
-import time
+import json
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import timedelta, timezone
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Query, Response
+from fastapi.responses import StreamingResponse
 from pydantic import BaseModel
 
 from mopn.errors import MopnError, NotFoundError
 from mopn.server.api.common import TheCamera, TheService
+from mopn.server.clock import unix_time
 from mopn.server.site import slug
 from mopn.server.storage.history import DAY
 from mopn.server.storage.period import Period
@@ -37,7 +40,7 @@ def _time_range(
     end: UnixTime = None,
     utc_offset: Annotated[int, Query(gt=-1440, lt=1440, description="Minutes, for dates")] = 0,
 ) -> TimeRange:
-    end = time.time() if end is None else end
+    end = unix_time() if end is None else end
     start = max(0, end - DAY) if start is None else start
     if not 0 < end - start <= MAX_DAYS * DAY:
         raise MopnError(f"A period must end after it starts, and last at most {MAX_DAYS} days.")
@@ -56,24 +59,31 @@ class Series(BaseModel):
     zones: list[str]
 
 
-def _download(text: str, media_type: str, file: str) -> Response:
-    return Response(
-        text,
+def _as_json(period: Period) -> Iterator[str]:
+    """Yields the text of a `Series`, a column at a time."""
+    yield f'{{"seconds":{period.seconds},"times":{_compact(list(period.times))},"columns":['
+    for number, column in enumerate(period.columns()):
+        yield ("," if number else "") + _compact(column)
+    yield f'],"zones":{_compact(period.zones)}}}'
+
+
+def _compact(value: object) -> str:
+    return json.dumps(value, separators=(",", ":"))
+
+
+def _download(pieces: Iterable[str], media_type: str, file: str) -> Response:
+    return StreamingResponse(
+        pieces,
         media_type=media_type,
         headers={"Content-Disposition": f'attachment; filename="{file}"'},
     )
 
 
-@router.get("/cameras/{name}/history")
-def history(service: TheService, camera: TheCamera, when: TheRange) -> Series:
+@router.get("/cameras/{name}/history", response_model=Series)
+def history(service: TheService, camera: TheCamera, when: TheRange) -> Response:
     """Each stored measure's mean or sum in each slot; null is an outage. The default is a day."""
     period = Period(service.history, camera.name, when.start, when.end, CHART_ROWS)
-    return Series(
-        seconds=period.seconds,
-        times=period.times.tolist(),
-        columns=period.columns(),
-        zones=period.zones,
-    )
+    return StreamingResponse(_as_json(period), media_type="application/json")
 
 
 @router.get("/cameras/{name}/history.csv", response_class=Response)
@@ -90,7 +100,7 @@ def report(service: TheService, camera: TheCamera, when: TheRange) -> Response:
     page = period.report(when.time_zone)
     if page is None:
         raise NotFoundError("Nothing was counted in that period.")
-    return _download(page, "text/html", f"{slug(camera.name)}.html")
+    return _download([page], "text/html", f"{slug(camera.name)}.html")
 
 
 @router.get("/alerts")

@@ -18,6 +18,7 @@ from mopn.scene.readings import Event, Reading
 from mopn.server.cameras.labelling import Labelling
 from mopn.server.cameras.live_scene import LiveScene
 from mopn.server.cameras.models import Models
+from mopn.server.clock import unix_time
 from mopn.server.site import CameraEntry, slug
 from mopn.server.storage.history import History
 from mopn.server.storage.scene_store import SceneStore
@@ -132,7 +133,7 @@ class Camera:
     def _record(self, frame: Frame, result: Result) -> None:
         """Stores a frame's reading, makes it the latest, and announces its events."""
         reading = self._scene.read(result, self.rate)
-        now = time.time()
+        now = unix_time()
         self._epoch = now - (result.time or 0)
         self._history.add(self.name, now, reading)
         totals = {

@@ -27,8 +27,10 @@ log = logging.getLogger(__name__)
 class Receiver:
     """Delivers messages to one address, from a thread of its own, so a dead one stalls nothing."""
 
-    def __init__(self, name: str, send: Callable[[Message], object]):
+    def __init__(self, name: str, send: Callable[[Message], object], wait: Callable[[], None]):
+        """`send` tells whether a message was taken. `wait` is called before each message."""
         self._name = name
+        self._wait = wait
         self._send = send
         self._waiting: Queue[Message] = Queue(MAX_WAITING)
         Thread(target=self._deliver, name="mopn-notify", daemon=True).start()
@@ -53,6 +55,7 @@ class Receiver:
 
     def _deliver(self) -> None:
         while message := self._waiting.get():
+            self._wait()
             if not any(self._try_after(message, pause) for pause in PAUSES):
                 log.warning("%s did not take an alert after %d tries", self._name, len(PAUSES))
             self._waiting.task_done()
@@ -69,12 +72,12 @@ def _call_apprise(service: apprise.Apprise, message: Message) -> object:
     return service.notify(message["text"], "mopn", body_format=apprise.NotifyFormat.TEXT)
 
 
-def receivers(site: Site) -> list[Receiver]:
+def receivers(site: Site, wait: Callable[[], None]) -> list[Receiver]:
     """Start a receiver for each of the site's webhooks and Apprise addresses."""
     for library in ("apprise", "urllib3"):  # they log addresses
         logging.getLogger(library).setLevel(logging.CRITICAL + 1)
     found = [
-        Receiver(f"webhook {number}", partial(_call_webhook, address.get_secret_value()))
+        Receiver(f"webhook {number}", partial(_call_webhook, address.get_secret_value()), wait)
         for number, address in enumerate(site.webhooks, 1)
     ]
     for number, address in enumerate(site.apprise, 1):
@@ -82,5 +85,5 @@ def receivers(site: Site) -> list[Receiver]:
         service = apprise.Apprise(asset=apprise.AppriseAsset(image_url_mask="", image_url_logo=""))
         if not service.add(address.get_secret_value()):
             raise MopnError(f"apprise {number}: Apprise does not know that kind of address")
-        found.append(Receiver(f"apprise {number}", partial(_call_apprise, service)))
+        found.append(Receiver(f"apprise {number}", partial(_call_apprise, service), wait))
     return found

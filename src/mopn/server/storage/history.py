@@ -1,24 +1,28 @@
 """Keeps measurements and alerts in SQLite. An outage is the absence of rows."""
 
 import logging
+import math
 import sqlite3
+import threading
 import time
-from collections.abc import Iterator
 from contextlib import closing
-from dataclasses import asdict
+from itertools import product
 from pathlib import Path
-from threading import Lock
 from typing import Any, NamedTuple
 
 from mopn.errors import MopnError
 from mopn.scene.measures import LINE_IN, LINE_OUT, MEASURES, Series
 from mopn.scene.readings import GAP_SECONDS, Crossings, Event, Reading
+from mopn.server.clock import unix_time
+from mopn.server.storage.alerts import AlertLog, AlertRow, write_alerts
 
 SCHEMA_VERSION = 1
 HOUR = 3600
 DAY = 86_400
 RETENTION = {1: DAY // 2, 60: 90 * DAY, HOUR: None}  # by the seconds in a row; None is for ever
+SPARE_HOURS = 3  # are kept besides, since a wrong clock adds hours that hold only a moment
 PRUNE_EVERY = 600  # seconds
+STUCK_AFTER = 3  # seconds without a write, after which alerts no longer wait for the disk
 MAX_PENDING = 50_000  # rows that wait in memory while the disk fails
 FOLLOWED = "followed"  # a kind of sample that is not a measure: see the schema
 SCHEMA = f"""
@@ -41,28 +45,38 @@ PRAGMA user_version = {SCHEMA_VERSION};
 COMMIT;
 """
 ADD_SAMPLE = """
-INSERT INTO samples VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET
+INSERT INTO samples VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)
+ON CONFLICT (seconds, camera, time, kind, name) DO UPDATE SET
     frames = frames + excluded.frames, total = total + excluded.total,
     low = min(low, excluded.low), high = max(high, excluded.high)
 """
-START_ALERT = """
-INSERT INTO alerts VALUES (:camera, :alert, :zone, :above, :unit, :since, :time, NULL, :peak, 0)
+# Age is measured in hours that have rows, so a wrong clock cannot make the rows seem old.
+PRUNE = """
+DELETE FROM samples WHERE seconds = :seconds AND camera = :camera AND time < (
+    SELECT DISTINCT time FROM samples WHERE seconds = :hour AND camera = :camera AND time <= :now
+    ORDER BY time DESC LIMIT 1 OFFSET :hours
+)
 """
-END_ALERT = """
-UPDATE alerts SET ended = :time, peak = :peak, cut_short = :cut_short
-WHERE camera = :camera AND alert = :alert AND ended IS NULL
+ABANDONED_ALERTS = """
+SELECT *, (SELECT max(time) FROM samples WHERE seconds = 1 AND camera = alerts.camera AND time <= ?)
+FROM alerts WHERE ended IS NULL
 """
-END_ABANDONED_ALERTS = """
-UPDATE alerts SET cut_short = 1, ended = max(started, coalesce(
-    (SELECT max(time) FROM samples WHERE seconds = 1 AND camera = alerts.camera), 0
-)) WHERE ended IS NULL
+SAMPLE_COLUMNS = "time, kind, name, frames, total, low, high"
+IN_PERIOD = "seconds = :seconds AND camera = :camera AND time >= :start AND time < :end"
+# A look-up for each slot between the first and the last stored: a scan would read every series.
+SAMPLES_OF_SERIES = f"""
+WITH RECURSIVE slots (slot) AS (
+    SELECT min(time) FROM samples WHERE {IN_PERIOD}
+    UNION ALL SELECT slot + :seconds FROM slots
+    WHERE slot < (SELECT max(time) FROM samples WHERE {IN_PERIOD})
+)
+SELECT {SAMPLE_COLUMNS} FROM slots CROSS JOIN samples
+WHERE seconds = :seconds AND camera = :camera AND time = slot AND kind = :kind AND name = :name
 """
 TOTALS = """
 SELECT camera, kind, name, sum(total) FROM samples
 WHERE seconds = ? AND kind = ? GROUP BY camera, kind, name
 """
-
-_Statement = tuple[str, dict[str, Any]]  # SQL, and its parameters
 
 log = logging.getLogger(__name__)
 
@@ -109,9 +123,14 @@ class Sample(NamedTuple):
 def resolution_for(start: float, end: float, max_rows: int) -> int:
     """Return the shortest slot, in seconds, that reaches back to `start` in few enough rows."""
     for seconds, kept in RETENTION.items():
-        if kept and start >= time.time() - kept and (end - start) / seconds <= max_rows:
+        if kept and start >= unix_time() - kept and (end - start) / seconds <= max_rows:
             return seconds
     return max(RETENTION)
+
+
+def _in_period(camera: str, slots: range) -> dict[str, Any]:
+    """Return the parameters of `IN_PERIOD`."""
+    return {"camera": camera, "start": slots.start, "end": slots.stop, "seconds": slots.step}
 
 
 class History:
@@ -123,12 +142,14 @@ class History:
     def __init__(self, path: Path):
         self.problem: str | None = None  # why the last flush failed
         self.flushed = time.monotonic()  # when one last succeeded
+        self.flush_wanted = threading.Event()  # an alert is waiting for one
         self._path = path
-        self._lock = Lock()  # guards what is pending, and changes to the totals
+        self._lock = threading.Lock()  # guards what is pending, and changes to the totals
         self._pending_samples: dict[_Key, _Summary] = {}
-        self._pending_alerts: list[_Statement] = []
+        self._alerts = AlertLog()
+        self._alerts_saved = threading.Event()
         self._last_frame_times: dict[str, float] = {}
-        self._last_pruned = 0.0
+        self._last_pruned = -math.inf  # monotonic
         try:
             self._writer = sqlite3.connect(path, check_same_thread=False)
             self._prepare_database()
@@ -138,7 +159,7 @@ class History:
         self.totals_at_start = self._totals.copy()
 
     def _prepare_database(self) -> None:
-        """Create the tables if they are new, and end the alerts that a kill left on."""
+        """Create the tables if they are new."""
         database = self._writer
         (version,) = database.execute("PRAGMA user_version").fetchone()
         if version > SCHEMA_VERSION:
@@ -148,8 +169,6 @@ class History:
         database.execute("PRAGMA journal_mode = WAL")
         if version == 0:
             database.executescript(SCHEMA)
-        with database:
-            database.execute(END_ABANDONED_ALERTS)
 
     def _read_totals(self) -> dict[tuple[str, str, str], float]:
         """Return the running totals of all time, by camera, kind and name."""
@@ -182,6 +201,7 @@ class History:
         for line in reading.lines:
             values[FOLLOWED, line] = step if line in reading.crossed else 0
         with self._lock:
+            self._alerts.raise_peaks(camera, reading.alerts)
             for each in measurements:
                 if each.added:
                     key = (camera, each.kind, each.name)
@@ -202,23 +222,40 @@ class History:
         earlier = self._pending_samples.get(key)
         self._pending_samples[key] = earlier.merged(summary) if earlier else summary
 
-    def announce(self, camera: str, event: Event) -> None:
-        """Record the start or the end of an alert, whose times must be Unix times."""
-        statement = START_ALERT if event.event == "start" else END_ALERT
+    def announce(self, camera: str, event: Event) -> Event:
+        """Record an alert's start or end, in Unix times, and return it as it is stored."""
         with self._lock:
-            self._pending_alerts.append((statement, {"camera": camera, **asdict(event)}))
+            self._alerts_saved.clear()
+            self.flush_wanted.set()
+            return self._alerts.record(camera, event)
+
+    def wait_for_alerts(self) -> None:
+        """Wait until what was announced is on the disk, unless the disk is failing or stuck."""
+        self._alerts_saved.wait(self.flushed + STUCK_AFTER - time.monotonic())
+
+    def end_abandoned_alerts(self) -> list[AlertRow]:
+        """Cut short the alerts that a kill left on where their cameras' rows end."""
+        rows = [
+            AlertRow(*columns).ended_at(last_seen or 0, cut_short=True)
+            for *columns, last_seen in self._read(ABANDONED_ALERTS, (unix_time(),))
+        ]
+        with self._lock:
+            for row in rows:
+                self._alerts.queue(row)
+        self.flush()
+        return rows
 
     def flush(self) -> None:
         """Write what is pending, or keep it for the next try. Only one thread may call this."""
         with self._lock:
+            self.flush_wanted.clear()
             samples, self._pending_samples = self._pending_samples, {}
-            alerts, self._pending_alerts = self._pending_alerts, []
+            alerts = self._alerts.take_unwritten()
         try:
             with self._writer:
                 self._writer.executemany(ADD_SAMPLE, (key + row for key, row in samples.items()))
-                for statement, values in alerts:
-                    self._writer.execute(statement, values)
-                self._prune()
+                write_alerts(self._writer, alerts)
+                self._prune(unix_time())
         except sqlite3.Error as error:
             if self.problem is None:
                 log.error("cannot write the history, and will keep trying: %s", error)
@@ -227,55 +264,67 @@ class History:
         else:
             self.problem = None
             self.flushed = time.monotonic()
+        with self._lock:
+            if not self.flush_wanted.is_set():
+                self._alerts_saved.set()
 
-    def _requeue(self, samples: dict[_Key, _Summary], alerts: list[_Statement]) -> None:
+    def _requeue(self, samples: dict[_Key, _Summary], alerts: list[AlertRow]) -> None:
         """Put back what could not be written. If that is too much, drop its finest rows."""
         if len(samples) > MAX_PENDING:
             finest = min(key.seconds for key in samples)
             log.error("dropping the unwritten history in rows of %d s", finest)
             samples = {key: row for key, row in samples.items() if key.seconds > finest}
         with self._lock:
-            self._pending_alerts = alerts + self._pending_alerts
+            self._alerts.put_back(alerts)
             for key, row in samples.items():
                 self._queue(key, row)
 
-    def _prune(self) -> None:
+    def _prune(self, now: float) -> None:
         """Delete the rows that have outlived their retention, if it is time to look."""
-        now = time.time()
-        if now - self._last_pruned < PRUNE_EVERY:
+        if time.monotonic() - self._last_pruned < PRUNE_EVERY:
             return
         cameras = self._writer.execute(
             "SELECT DISTINCT camera FROM samples WHERE seconds = ?", (HOUR,)
-        )
-        for (camera,) in cameras.fetchall():
-            self._writer.executemany(
-                "DELETE FROM samples WHERE seconds = ? AND camera = ? AND time < ?",
-                [(seconds, camera, now - kept) for seconds, kept in RETENTION.items() if kept],
-            )
-        self._last_pruned = now
+        ).fetchall()
+        common = {"hour": HOUR, "now": now}
+        for (camera,), (seconds, kept) in product(cameras, RETENTION.items()):
+            if kept:
+                limit = {"camera": camera, "seconds": seconds, "hours": kept // HOUR + SPARE_HOURS}
+                self._writer.execute(PRUNE, common | limit)
+        self._last_pruned = time.monotonic()
 
-    def samples(self, camera: str, start: float, end: float, seconds: int) -> Iterator[Sample]:
-        """Yield the slots of `seconds` that overlap a period, oldest first."""
+    def _read(self, query: str, parameters: dict[str, Any] | tuple[Any, ...]) -> list[Any]:
+        """Run a query on a connection of its own, so that any thread may."""
         with closing(sqlite3.connect(self._path)) as database:
-            rows = database.execute(
-                "SELECT time, kind, name, frames, total, low, high FROM samples "
-                "WHERE seconds = ? AND camera = ? AND time > ? AND time < ? ORDER BY time",
-                (seconds, camera, start - seconds, end),
-            )
-            yield from map(Sample._make, rows)
+            return database.execute(query, parameters).fetchall()
+
+    def stored_series(self, camera: str, slots: range) -> list[tuple[str, str]]:
+        """Return the kind and name of each series in some slots, as they first appear."""
+        query = f"SELECT DISTINCT kind, name FROM samples WHERE {IN_PERIOD}"
+        return self._read(query, _in_period(camera, slots))
+
+    def samples(self, camera: str, slots: range) -> list[Sample]:
+        """Return every series in some slots, oldest first. The range's step is the resolution."""
+        query = f"SELECT {SAMPLE_COLUMNS} FROM samples WHERE {IN_PERIOD} ORDER BY time"
+        return list(map(Sample._make, self._read(query, _in_period(camera, slots))))
+
+    def samples_of(self, camera: str, slots: range, kind: str, name: str) -> list[Sample]:
+        """Return one series in some slots."""
+        parameters = _in_period(camera, slots) | {"kind": kind, "name": name}
+        return list(map(Sample._make, self._read(SAMPLES_OF_SERIES, parameters)))
 
     def alerts(
         self, camera: str | None, start: float, end: float, limit: int
     ) -> list[dict[str, Any]]:
         """Return the alerts that were on in a period, newest first. None is every camera."""
-        with closing(sqlite3.connect(self._path)) as database:
-            database.row_factory = sqlite3.Row
-            rows = database.execute(
-                "SELECT * FROM alerts WHERE camera = coalesce(?, camera) AND started < ? "
-                "AND coalesce(ended, ?) >= ? ORDER BY started DESC LIMIT ?",
-                (camera, end, end, start, limit),
-            )
-            return [dict(row) | {"cut_short": bool(row["cut_short"])} for row in rows]
+        rows = self._read(
+            "SELECT * FROM alerts WHERE camera = coalesce(?, camera) AND started < ? "
+            "AND coalesce(ended, ?) >= ? ORDER BY started DESC LIMIT ?",
+            (camera, end, end, start, limit),
+        )
+        return [
+            AlertRow._make([*columns, bool(cut_short)])._asdict() for *columns, cut_short in rows
+        ]
 
     def close(self) -> None:
         self.flush()

@@ -1,13 +1,17 @@
-"""Reads a stretch of one camera's history, as a table, a CSV or a report."""
+"""Reads a stretch of one camera's history, as columns, a CSV or a report.
+
+It is read a page or a column at a time, so memory does not grow with the stretch or the scene.
+"""
 
 import math
 from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
 from datetime import datetime, timezone
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
-from mopn.arrays import Array
 from mopn.csv_text import as_csv, distinct, header_row
 from mopn.scene.measures import (
     COUNT,
@@ -19,34 +23,34 @@ from mopn.scene.measures import (
     all_series,
 )
 from mopn.scene.readings import Event
-from mopn.server.storage.history import FOLLOWED, HOUR, History, resolution_for
+from mopn.server.storage.alerts import AlertRow
+from mopn.server.storage.history import FOLLOWED, HOUR, History, Sample, resolution_for
 from mopn.sinks.report.page import CHARTED_MEASURES, MAX_LISTED_ALERTS, ReportData, render
 from mopn.sinks.report.timeline import Bucket
 
 DECIMALS = 3
-SLOT = np.dtype([("frames", float), ("total", float), ("low", float), ("high", float)])
-UNMEASURED = np.array((0, 0, np.nan, np.nan), SLOT)
+PAGE_CELLS = 20_000  # slots times columns, that are in memory at once
+UNMEASURED = Sample(time=0, kind="", name="", frames=0, total=0, low=math.nan, high=math.nan)
 
-Column = tuple[str, list[float | None]]  # a heading, and a value for each slot
-
-
-def _rolled_up(slots: Array, rollup: Rollup) -> list[float | None]:
-    """Return each slot's mean or sum, or None if it has no frame."""
-    measured = slots["frames"] > 0
-    values = slots["total"] if rollup == "sum" else slots["total"] / np.maximum(slots["frames"], 1)
-    return [
-        value if is_measured else None
-        for value, is_measured in zip(values.round(DECIMALS).tolist(), measured, strict=True)
-    ]
+Slot = dict[tuple[str, str], Sample]  # by kind and name; empty in an outage
 
 
-def _whole_period(slots: Array) -> Bucket:
-    return Bucket(
-        frames=slots["frames"].sum(),
-        total=slots["total"].sum(),
-        low=np.nanmin(slots["low"]),
-        high=np.nanmax(slots["high"]),
-    )
+class _Column(NamedTuple):
+    heading: str
+    key: tuple[str, str]  # the kind and the name of its samples
+    rollup: Rollup
+
+    def value(self, sample: Sample | None) -> float | None:
+        """Return a slot's mean or sum, or None if it has no frame."""
+        if sample is None:
+            return None
+        return round(sample.total / (1 if self.rollup == "sum" else sample.frames), DECIMALS)
+
+
+def _bucket(slot: Slot, keys: list[tuple[str, str]]) -> Bucket:
+    """Return some of a slot's series, side by side."""
+    *_, frames, total, low, high = zip(*(slot.get(key, UNMEASURED) for key in keys), strict=True)
+    return Bucket(np.array(frames), np.array(total), np.array(low), np.array(high))
 
 
 class Period:
@@ -61,101 +65,100 @@ class Period:
         self._start = start
         self._end = end
         self.seconds = resolution_for(start, end, max_rows)
-        first = int(start // self.seconds) * self.seconds
-        self.times = np.arange(first, math.ceil(end), self.seconds)
-        # By kind and name. A series that was never stored reads as unmeasured.
-        self._slots: dict[tuple[str, str], Array] = defaultdict(
-            lambda: np.full(len(self.times), UNMEASURED)
-        )
-        for sample in history.samples(camera, start, end, self.seconds):
-            row = (sample.time - first) // self.seconds
-            slots = self._slots[sample.kind, sample.name]
-            slots[row] = (sample.frames, sample.total, sample.low, sample.high)
-        self.zones = [name for kind, name in self._slots if kind == ZONE_COUNT.kind]
-        self.lines = [name for kind, name in self._slots if kind == FOLLOWED]
+        self.times = range(int(start // self.seconds) * self.seconds, math.ceil(end), self.seconds)
+        stored = history.stored_series(camera, self.times)
+        self.zones = [name for kind, name in stored if kind == ZONE_COUNT.kind]
+        self.lines = [name for kind, name in stored if kind == FOLLOWED]
         self._series = [each for each in all_series(self.zones, self.lines) if each.measure.stored]
+        self._columns = list(self._list_columns())
+        self._headings = distinct(column.heading for column in self._columns)
 
-    def columns(self) -> list[Column]:
-        """Return each stored series, and after the crossings how long each line was followed."""
-        columns = []
+    def _list_columns(self) -> Iterator[_Column]:
+        """Yield each stored series, and after the crossings how long each line was followed."""
         for series in self._series:
             measure, name = series
-            columns.append(
-                (series.column, _rolled_up(self._slots[measure.kind, name], measure.rollup))
-            )
+            yield _Column(series.column, (measure.kind, name), measure.rollup)
             if measure is LINE_OUT and name == self.lines[-1]:
-                columns += map(self._seconds_followed, self.lines)
-        headings, values = zip(*columns, strict=True)
-        return list(zip(distinct(headings), values, strict=True))
+                for line in self.lines:
+                    yield _Column(f"{line}_seconds", (FOLLOWED, line), "sum")
 
-    def csv(self, time_zone: timezone) -> str:
-        headings, values = zip(*self.columns(), strict=True)
-        times = [
-            datetime.fromtimestamp(time, time_zone).isoformat() for time in self.times.tolist()
-        ]
-        return as_csv([header_row(["time", *headings]), *zip(times, *values, strict=True)])
+    def columns(self) -> Iterator[tuple[str, list[float | None]]]:
+        """Yield each column's heading, and its value in each slot."""
+        for heading, column in zip(self._headings, self._columns, strict=True):
+            values: list[float | None] = [None] * len(self.times)
+            for sample in self._history.samples_of(self._camera, self.times, *column.key):
+                values[self.times.index(sample.time)] = column.value(sample)
+            yield heading, values
+
+    def _pages(self) -> Iterator[list[tuple[int, Slot]]]:
+        """Yield every slot with its time, a few at once. No read stays open in between."""
+        length = max(1, PAGE_CELLS // len(self._columns))
+        for first in range(0, len(self.times), length):
+            times = self.times[first : first + length]
+            slots: dict[int, Slot] = defaultdict(dict)
+            for sample in self._history.samples(self._camera, times):
+                slots[sample.time][sample.kind, sample.name] = sample
+            yield [(time, slots[time]) for time in times]
+
+    def csv(self, time_zone: timezone) -> Iterator[str]:
+        """Yield the CSV's text, in pieces."""
+        yield as_csv([header_row(["time", *self._headings])])
+        for page in self._pages():
+            yield "".join(
+                f"{datetime.fromtimestamp(time, time_zone).isoformat()},{self._cells(slot)}\n"
+                for time, slot in page
+            )
+
+    def _cells(self, slot: Slot) -> str:
+        if not slot:
+            return "," * (len(self._columns) - 1)
+        values = (column.value(slot.get(column.key)) for column in self._columns)
+        return ",".join("" if value is None else str(value) for value in values)
 
     def report(self, time_zone: timezone) -> str | None:
         """Return the report's HTML, or None if nothing was counted."""
-        frames = int(self._slots[COUNT.kind, WHOLE_PICTURE]["frames"].sum())
-        if not frames:
-            return None
-        origin = int(self.times[0] - self.times[0] % HOUR)  # so that intervals begin at round times
+        origin = self.times[0] - self.times[0] % HOUR  # so that intervals begin at round times
         rows = self._history.alerts(self._camera, self._start, self._end, MAX_LISTED_ALERTS)
         data = ReportData(
             self.zones,
             self.lines,
             origin=datetime.fromtimestamp(origin, time_zone),
             end=self._end - origin,
-            frames=frames,
             alerts_started=len(rows),
-            alerts=[self._as_event(row, origin) for row in reversed(rows)],
+            alerts=[self._as_event(AlertRow(**row), origin) for row in reversed(rows)],
         )
-        times = (self.times - origin).tolist()
-        self._add_counts(data, times)
-        if self.lines:
-            self._add_crossings(data, times)
-        for series in self._series:
-            slots = self._slots[series.measure.kind, series.name]
-            if series.measure not in CHARTED_MEASURES and slots["frames"].any():
-                data.add_other(series, _whole_period(slots))
-        return render(self._camera, data)
+        counts = [(COUNT.kind, WHOLE_PICTURE), *((ZONE_COUNT.kind, zone) for zone in self.zones)]
+        outage = _bucket({}, counts)
+        for page in self._pages():
+            for time, slot in page:
+                data.counts.merge(time - origin, _bucket(slot, counts) if slot else outage)
+                if slot:
+                    data.frames += slot.get(counts[0], UNMEASURED).frames
+                    self._add_crossings(data, time - origin, slot)
+                    self._add_others(data, slot)
+        return render(self._camera, data) if data.frames else None
 
-    def _seconds_followed(self, line: str) -> Column:
-        return f"{line}_seconds", _rolled_up(self._slots[FOLLOWED, line], "sum")
-
-    def _table(self, kind: str, names: list[str]) -> Array:
-        """Return a row for each slot, and a column for each name."""
-        return np.column_stack([self._slots[kind, name] for name in names])
-
-    def _add_counts(self, data: ReportData, times: list[int]) -> None:
-        zones = [self._slots[ZONE_COUNT.kind, zone] for zone in self.zones]
-        table = np.column_stack([self._slots[COUNT.kind, WHOLE_PICTURE], *zones])
-        for time, row in zip(times, table, strict=True):
-            data.counts.merge(time, Bucket(row["frames"], row["total"], row["low"], row["high"]))
-
-    def _add_crossings(self, data: ReportData, times: list[int]) -> None:
-        entered = self._table(LINE_IN.kind, self.lines)
-        left = self._table(LINE_OUT.kind, self.lines)
-        crossings = np.dstack([entered["total"], left["total"]]).astype(int)
-        for row in np.flatnonzero(entered["frames"].any(axis=1)):
-            data.crossings.add(times[row], crossings[row])
+    def _add_crossings(self, data: ReportData, time: int, slot: Slot) -> None:
+        if not self.lines:
+            return
+        entered, left, followed = (
+            _bucket(slot, [(kind, line) for line in self.lines])
+            for kind in (LINE_IN.kind, LINE_OUT.kind, FOLLOWED)
+        )
+        if np.any(entered.frames):
+            data.crossings.add(time, np.column_stack([entered.total, left.total]).astype(int))
         # Every frame with a line stores FOLLOWED, but only a tracked one stores crossings.
-        untracked = self._table(FOLLOWED, self.lines)["frames"] - entered["frames"]
-        data.untracked_frames = int(untracked.max(axis=1).sum())
+        data.untracked_frames += int(np.max(followed.frames - entered.frames))
 
-    def _as_event(self, alert: dict[str, Any], origin: int) -> Event:
+    def _add_others(self, data: ReportData, slot: Slot) -> None:
+        for series in self._series:
+            sample = slot.get((series.measure.kind, series.name))
+            if sample and series.measure not in CHARTED_MEASURES:
+                total, low, high = np.array([sample.total, sample.low, sample.high])
+                data.add_other(series, Bucket(sample.frames, total, low, high))
+
+    def _as_event(self, alert: AlertRow, origin: int) -> Event:
         """Return a stored alert's end. One that is still on is cut short at the period's end."""
-        return Event(
-            event="end",
-            alert=alert["alert"],
-            zone=alert["zone"],
-            above=alert["above"],
-            unit=alert["unit"],
-            frame=0,  # not stored, and not shown
-            time=(alert["ended"] or self._end) - origin,
-            since=alert["since"] - origin,
-            value=0,  # likewise
-            peak=alert["peak"],
-            cut_short=alert["cut_short"] or alert["ended"] is None,
-        )
+        if alert.ended is None:
+            alert = alert.ended_at(self._end, cut_short=True)
+        return replace(alert.as_end(), time=(alert.ended or 0) - origin, since=alert.since - origin)

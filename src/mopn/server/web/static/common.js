@@ -17,12 +17,10 @@ export const svg = (tag, attributes = {}, ...children) =>
   filled(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 export const tableRow = (...cells) => html("tr", {}, ...cells.map(cell => html("td", {dir: "auto"}, cell)));
 
-export async function request(path, method = "GET", body) {
+export async function request(path, method = "GET", body, signal = AbortSignal.timeout(15000)) {
   const headers = body ? {"Content-Type": "application/json"} : {};
   // The origin leaves out a password that was typed into the address, which fetch refuses.
-  const answer = await fetch(location.origin + path, {
-    method, headers, body: body && JSON.stringify(body), signal: AbortSignal.timeout(15000),
-  });
+  const answer = await fetch(location.origin + path, {method, headers, body: body && JSON.stringify(body), signal});
   if (!answer.ok) throw new Error((await answer.json()).detail);
   return answer;
 }

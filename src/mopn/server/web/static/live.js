@@ -47,7 +47,7 @@ for (const button of document.querySelectorAll("[data-file]")) {
     const [start, end] = ["from", "to"].map(id => new Date($(id).value) / 1000);
     if (!(start < end)) throw new Error("Choose a period that ends after it starts.");
     const period = new URLSearchParams({start, end, utc_offset: -new Date(1000 * start).getTimezoneOffset()});
-    const answer = await request(`${cameraApi()}/${button.dataset.file}?${period}`);
+    const answer = await request(`${cameraApi()}/${button.dataset.file}?${period}`, "GET", undefined, null);  // it may take minutes
     const download = answer.headers.get("Content-Disposition").split('"')[1];
     html("a", {href: URL.createObjectURL(await answer.blob()), download}).click();
   };
