@@ -52,6 +52,7 @@ def test_each_stream_has_its_own_folder(address):
         "http://nvr/flv?channel=1&user=admin&password={}",
         "http://nvr/video?access_token={}/a_b==&channel=1",
         "http://nvr/video?api_key={}",
+        "http://nvr/video?loginpwd={}&channel=1",
         "srt://nvr:9000?passphrase={}",
     ],
 )

@@ -59,21 +59,17 @@ def write_alerts(database: sqlite3.Connection, rows: Iterable[AlertRow]) -> None
             database.execute(INSERT, row._asdict())
 
 
-def _identity(camera: str, event: Event) -> tuple[object, ...]:
-    """Return what all of one alert's events have in common."""
-    return camera, event.alert, event.zone, event.above, event.unit
-
-
 class AlertLog:
     """Turns events into rows, and holds those that are yet to be written. It has no lock."""
 
     def __init__(self) -> None:
-        self._on: dict[tuple[object, ...], AlertRow] = {}
+        self._on: dict[tuple[str, int], AlertRow] = {}  # by camera and number
         self._unwritten: dict[tuple[str, int, float], AlertRow] = {}
 
     def record(self, camera: str, event: Event) -> Event:
         """Note a start or an end, and return it with the times that are stored."""
-        identity, moment = _identity(camera, event), event.time or 0
+        identity = (camera, event.alert)
+        moment = event.time or 0
         if event.event == "start":
             self._on[identity] = row = AlertRow(
                 camera=camera,
@@ -97,7 +93,7 @@ class AlertLog:
 
     def raise_peaks(self, camera: str, alerts_on: Iterable[Event]) -> None:
         for event in alerts_on:
-            identity = _identity(camera, event)
+            identity = (camera, event.alert)
             row = self._on.get(identity)
             if row and event.peak > row.peak:
                 self._on[identity] = row._replace(peak=event.peak)

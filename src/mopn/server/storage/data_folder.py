@@ -16,9 +16,10 @@ from mopn.video.addresses import VARIABLE, from_environment, scheme_of
 # ONVIF profile's token are not among them, since they choose the picture.
 LOGIN = re.compile(r"(?<=//)[^/?]*@")
 PASSWORD_VARIABLE = re.compile(r"(?i)\$\{(\w*_)?(password|passwd|pass|pwd|pw)\}")
+WORD_START = r"(?<![a-z0-9])(?<!profile[_-])"  # so not underpass or profile_token
 CREDENTIAL = (
-    r"(?i)(?<![a-z0-9])(?<!profile[_-])((?:user(?:name)?|usr|pass(?:word|wd|phrase)?|pwd|"
-    r"auth|(?:access|auth)?token|(?:api|auth)_?key)=)"
+    rf"(?i)((?:password|passwd|passphrase|pwd|username|{WORD_START}"
+    r"(?:user|usr|pass|auth|(?:access|auth)?token|(?:api|auth)_?key))=)"
 )
 NEXT_PARAMETER = r"[&;]|[_,][a-z0-9]+=[^=&]|$"  # some recorders join parameters with underscores
 CREDENTIAL_IN_PATH = re.compile(rf"{CREDENTIAL}.*?(?=/|{NEXT_PARAMETER})")
