@@ -19,3 +19,29 @@ class NotFoundError(MopnError):
 
 class ConflictError(MopnError):
     """A request clashes with what someone else has done."""
+
+
+# What libraries say where they raise no MemoryError: C++, OpenCV, OpenVINO, torch, the loader.
+NO_MEMORY_PHRASES = (
+    "bad_alloc",
+    "bad allocation",
+    "insufficient memory",
+    "failed to allocate",
+    "cannot allocate memory",
+    "can't allocate memory",
+    "out of memory",
+    "failed to map segment",
+    "can't start new thread",
+)
+
+
+def is_out_of_memory(error: BaseException | None) -> bool:
+    """Whether an error, or one that caused it, is a lack of memory."""
+    while error:
+        # The messages of the others may repeat a user's file names.
+        is_foreign = not isinstance(error, MopnError) and not getattr(error, "filename", None)
+        said = str(error).lower() if is_foreign else ""
+        if isinstance(error, MemoryError) or any(each in said for each in NO_MEMORY_PHRASES):
+            return True
+        error = error.__cause__
+    return False

@@ -1,9 +1,11 @@
-"""Reading text files, checking output paths, and writing files atomically."""
+"""Reading text files, checking and locking output paths, and writing files without loss."""
 
 import os
+import shutil
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
+from itertools import count
 from pathlib import Path
 from typing import BinaryIO
 
@@ -15,12 +17,13 @@ MAX_TEXT_BYTES = 2**27  # 128 MiB: several million labels
 @contextmanager
 def atomic_write(path: Path) -> Iterator[Path]:
     """Write a file atomically: yield a temporary path, which becomes `path` once it is whole."""
-    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
+    target = path if _is_device(path) else _target(path)  # a link to a file stays a link
+    partial = target.with_name(f".{target.name}.{os.getpid()}.partial")
     try:
         yield partial
         with partial.open("r+b") as written:
             os.fsync(written.fileno())
-        partial.replace(path)
+        partial.replace(target)
     except OSError as error:
         if error.errno and str(error.filename or partial) == str(partial):
             error.filename = str(path)  # the name that the user knows
@@ -66,12 +69,22 @@ class GrowingFile:
             self._file.close()
 
 
+def _target(path: Path) -> Path:
+    """The file that a path leads to. Unlike `Path.resolve`, it takes a loop of links."""
+    return Path(os.path.realpath(path))
+
+
+def _is_device(path: Path) -> bool:
+    """Whether it is something like /dev/null or a pipe, which keeps nothing and may be shared."""
+    return path.exists() and not (path.is_file() or path.is_dir())
+
+
 def _identity(path: Path) -> object:
     """A value that is equal for any two names of one file, links included."""
     if path.exists():
         status = path.stat()
         return status.st_dev, status.st_ino
-    return path.resolve()
+    return _target(path)
 
 
 def check_suffix(path: Path, what: str, *suffixes: str) -> None:
@@ -91,8 +104,72 @@ def check_outputs(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
             raise MopnError(f"cannot write {path}: it is a folder")
         if not path.parent.is_dir():
             raise MopnError(f"cannot write {path}: there is no folder {path.parent}")
-        if not os.access(path if path.exists() else path.parent, os.W_OK):
+        if path.exists() and not os.access(path, os.W_OK):
             raise MopnError(f"cannot write {path}: permission denied")
+        if not _is_device(path) and not os.access(folder := _target(path).parent, os.W_OK):
+            raise MopnError(f"cannot write {path}: permission denied in {folder}, or it is missing")
+
+
+@contextmanager
+def _locked(path: Path) -> Iterator[None]:
+    from filelock import FileLock, Timeout  # it would slow `mopn --help`
+
+    target = _target(path)
+    lock_file = target / ".lock" if target.is_dir() else target.with_name(f".{target.name}.lock")
+    lock = FileLock(lock_file)
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        raise MopnError(f"cannot write {path}: another run is writing it") from None
+    try:
+        yield
+    finally:
+        with suppress(OSError):  # on Windows it is open, and goes when it is released
+            lock_file.unlink()  # while it is held, so that nobody else holds what is deleted
+        lock.release()
+
+
+@contextmanager
+def lock_outputs(outputs: Iterable[Path]) -> Iterator[None]:
+    """Keep other runs from these files or folders, and refuse any that another run has locked."""
+    with ExitStack() as locks:
+        for path in outputs:
+            if not _is_device(path):
+                locks.enter_context(_locked(path))
+        yield
+
+
+class EarlierOutputs:
+    """The files that a run replaces, which are kept under other names until it has succeeded."""
+
+    def __init__(self) -> None:
+        self.kept: dict[Path, Path] = {}  # by output
+
+    def set_aside(self, path: Path) -> None:
+        """Rename `a.csv`, unless it is empty, to the first free of `a.earlier-1.csv` and so on."""
+        if not (path.is_file() and path.stat().st_size):
+            return
+        target = _target(path)
+        names = (target.with_stem(f"{target.stem}.earlier-{number}") for number in count(1))
+        earlier = next(name for name in names if not os.path.lexists(name))
+        try:
+            target.rename(earlier)
+        except OSError as error:
+            raise MopnError(f"cannot set the earlier {path} aside: {error.strerror}") from error
+        self.kept[path] = earlier
+        if path.exists():  # it names an open file, as /dev/stdout does, and so has moved along
+            self.kept.pop(path).rename(target)
+        else:
+            target.touch()
+            shutil.copymode(earlier, target)  # a private file stays private
+
+    def put_back(self, path: Path) -> None:
+        if earlier := self.kept.pop(path, None):
+            earlier.replace(_target(path))
+
+    def discard(self) -> None:
+        while self.kept:
+            self.kept.popitem()[1].unlink(missing_ok=True)
 
 
 def read_text(path: Path, limit: int = MAX_TEXT_BYTES) -> str:

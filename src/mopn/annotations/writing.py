@@ -10,6 +10,7 @@ from xml.etree.ElementTree import Element, ElementTree, SubElement, indent
 from mopn.annotations.formats.labels_csv import LabelsCsvWriter
 from mopn.annotations.suggesting import Suggestion
 from mopn.csv_text import escape_cell
+from mopn.errors import MopnError
 from mopn.files import atomic_write, write_text
 
 
@@ -53,7 +54,10 @@ def _write_via(suggestions: Sequence[Suggestion], path: Path) -> None:
 
 def export_suggestions(suggestions: Sequence[Suggestion], folder: Path) -> None:
     """Fill `folder` with the frames' images, and their heads as a CSV and for CVAT and VIA."""
-    (folder / "images").mkdir(parents=True)
+    try:
+        (folder / "images").mkdir(parents=True)
+    except FileExistsError as error:
+        raise MopnError(f"cannot write {folder}: another run has written to it") from error
     with closing(LabelsCsvWriter(folder / "labels.csv")) as table:
         for each in suggestions:
             shutil.copyfile(each.picture, folder / "images" / each.picture.name)

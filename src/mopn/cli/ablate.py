@@ -8,6 +8,7 @@ from cyclopts import Parameter, validators
 
 from mopn.cli.data_flags import DEFAULT_RECIPE, DataFlags, RecipeFlags, training_progress
 from mopn.cli.terminal import say
+from mopn.files import lock_outputs
 
 Positive = Annotated[int, Parameter(validator=validators.Number(gte=1))]
 
@@ -52,7 +53,8 @@ def ablate(
 
     config, initial_weights = configure(folder, data, options, policy=data.policy())
     arms: dict[str, list[Scores]] = {}
-    with training_progress(shown=True) as report:
+    output.mkdir(parents=True, exist_ok=True)
+    with lock_outputs([output]), training_progress(shown=True) as report:
         ablation = Ablation(config, initial_weights, steps, output, start_accelerator(), report)
         for seed in range(seeds):
             for arm, scores in ablation.run(seed):

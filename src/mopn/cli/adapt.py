@@ -12,7 +12,7 @@ from mopn.cli.data_flags import LabelFlags
 from mopn.cli.terminal import progress_bar, say
 from mopn.engines.options import Device, EngineOptions
 from mopn.errors import MopnError, UsageError
-from mopn.files import check_outputs, check_suffix
+from mopn.files import check_outputs, check_suffix, lock_outputs
 
 SECONDS_TO_JUDGE = 8  # of the budget, kept back from training to compare the old and new models
 
@@ -73,7 +73,7 @@ def adapt(
     from mopn.training import adapt as adapting
     from mopn.training.initial_weights import InitialWeights
 
-    with progress_bar() as bar:
+    with lock_outputs([output]), progress_bar() as bar:
         task = bar.add_task("Reading the labelled frames", total=1)
 
         def report(_stage: str, progress: float, _validation: object) -> None:
@@ -91,6 +91,8 @@ def adapt(
             report,
             started,
         )
+        if adapted.model:
+            adapted.model.write(output)
     frames = "frames" if adapted.trained_on > 1 else "frame"
     say(f"Learned from {adapted.trained_on} labelled {frames}.")
     if as_json:
@@ -110,5 +112,4 @@ def adapt(
             f"the adapted model did worse, so {output} was not written: keep the model you have, "
             "or check the labels and add more"
         )
-    adapted.model.write(output)
     say(f"Wrote {output}.")

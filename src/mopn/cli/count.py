@@ -18,7 +18,7 @@ from mopn.cli.counting import (
 from mopn.cli.terminal import progress_bar, say, stop_requests
 from mopn.engines.options import Engines
 from mopn.errors import UsageError
-from mopn.files import check_outputs
+from mopn.files import check_outputs, lock_outputs
 
 
 def _say_outage(cause: str | None) -> None:
@@ -81,7 +81,8 @@ def count(
 
     with (
         stop_requests() as stop,
-        Run(files, title, geometry, drawing, say) as run,
+        lock_outputs(filter(None, files)),
+        Run(files, title, geometry, drawing, say, live=stream.source.live) as run,
         progress_bar() as bar,
     ):
         if isinstance(stream.source, LiveSource):

@@ -6,6 +6,7 @@ from statistics import fmean
 
 from mopn.cli.count import count
 from mopn.cli.terminal import say
+from mopn.files import atomic_write
 
 CLIP_FRAMES = 400
 CLIP_FPS = 20
@@ -38,7 +39,8 @@ def demo(video: Path | None = None, /, *, folder: Path = Path("demo")) -> None:
     else:
         say("This clip is rendered, so its true counts are known. Real footage is harder.")
         clip = folder / "rendered.mp4"
-        true_heads = write_clip(Plaza(DEMO_SEED), clip, CLIP_FRAMES, CLIP_FPS)
+        with atomic_write(clip) as partial:  # another run may be reading it
+            true_heads = write_clip(Plaza(DEMO_SEED), partial, CLIP_FRAMES, CLIP_FPS)
         truth = [len(heads) for heads in true_heads]
         count(str(clip), output=counts, video=overlay)
         _say_error(counts, truth)

@@ -11,7 +11,7 @@ from mopn.cli.counting import DEFAULT_OPTIONS, EngineFlags, input_files
 from mopn.cli.data_flags import DataFlags
 from mopn.cli.terminal import progress_bar, say
 from mopn.errors import MopnError
-from mopn.files import check_outputs, check_suffix
+from mopn.files import check_outputs, check_suffix, lock_outputs
 from mopn.model.shipped import CAREFUL_MODEL, FAST_MODEL
 
 ROWS = {
@@ -62,7 +62,7 @@ def evaluate(
         check_suffix(plot, "a plot", ".png", ".svg", ".pdf")
     if seen := frames_seen(model.card, dataset.test):
         say(f"Warning: the model trained on {seen} of these {total} frames: scores flatter it.")
-    with progress_bar() as bar:
+    with lock_outputs([plot] if plot else []), progress_bar() as bar:
         engine = options.engine(model)
         compared = compare(engine, dataset.test, dataset, data.flow_method())
         comparisons = list(bar.track(compared, total, description="Scoring"))

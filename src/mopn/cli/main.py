@@ -1,4 +1,4 @@
-"""The entry point: subcommands, messages and exit statuses."""
+"""The command line: subcommands, messages and exit statuses."""
 
 import gc
 import os
@@ -21,7 +21,7 @@ from mopn.cli import (
     train,
 )
 from mopn.cli.terminal import say
-from mopn.errors import MopnError, UsageError
+from mopn.errors import MopnError, UsageError, is_out_of_memory
 
 ADDRESS = r"\S*(\b[a-zA-Z][a-zA-Z0-9+]+:/|:\S+@)\S+"  # a URL, even a mistyped one
 EXIT_FAILED = 1
@@ -30,7 +30,7 @@ EXIT_WRONG_USAGE = 2
 EXTRAS = {
     "train": "accelerate cachetools matplotlib onnxscript scipy timm torch torchvision",
     "cluster": "ray",
-    "serve": "apprise fastapi fastapi_offline filelock paho platformdirs prometheus_client "
+    "serve": "apprise fastapi fastapi_offline paho platformdirs prometheus_client "
     "requests starlette tomlkit uvicorn",
 }
 
@@ -64,26 +64,36 @@ def run(arguments: list[str]) -> int:
         app(arguments, exit_on_error=False, print_error=False)
     except (CycloptsError, UsageError) as error:
         return _fail(error, EXIT_WRONG_USAGE)
-    except MopnError as error:
-        return _fail(error)
     except KeyboardInterrupt:
         return _fail("interrupted")
     except BrokenPipeError:  # the reader has gone, as `head` does; Python would complain at exit
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return EXIT_FAILED
-    except OSError as error:
+    except Exception as error:
+        if cause := _cause_of(error):
+            return _fail(cause)
+        raise
+    return 0
+
+
+def _cause_of(error: Exception) -> str | None:
+    """Says what went wrong, if a user can act on it. None stands for a fault of the program's."""
+    if is_out_of_memory(error):
+        return "out of memory: free some, or use smaller pictures or fewer --megapixels"
+    if isinstance(error, MopnError):
+        return str(error)
+    if isinstance(error, OSError):
         if error.filename:
-            return _fail(f"{error.filename}: {error.strerror}")
-        return _fail(error.strerror or error)
-    except ModuleNotFoundError as error:
+            return f"{error.filename}: {error.strerror}"
+        return error.strerror or str(error)
+    if isinstance(error, ModuleNotFoundError):
         for extra, modules in EXTRAS.items():
             if (error.name or "").partition(".")[0] in modules.split():
-                return _fail(
+                return (
                     f"this command needs the {extra} extra: "
                     f"in mopn's folder, run pip install '.[{extra}]'"
                 )
-        raise
-    return 0
+    return None
 
 
 def _fail(cause: object, status: int = EXIT_FAILED) -> int:

@@ -3,7 +3,8 @@
 import signal
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from queue import Empty, SimpleQueue
 from threading import Event
 from typing import TYPE_CHECKING
 
@@ -34,10 +35,39 @@ def progress_bar(*, shown: bool = True) -> "Progress":
     )
 
 
+class _SignalEvent(Event):
+    """An event that a signal handler may set.
+
+    A plain one takes a lock, and a handler may interrupt the very code that holds it.
+    """
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._is_set = False
+        self._wake_ups: SimpleQueue[None] = SimpleQueue()  # its `put` is reentrant
+
+    def set(self) -> None:
+        self._is_set = True
+        self._wake_ups.put(None)
+
+    def is_set(self) -> bool:
+        return self._is_set
+
+    def wait(self, timeout: float | None = None) -> bool:
+        if not self._is_set:
+            with suppress(Empty):
+                self._wake_ups.get(timeout=timeout and max(timeout, 0))
+                self._wake_ups.put(None)  # for the next thread that waits
+        return self._is_set
+
+
 @contextmanager
 def stop_requests() -> Iterator[Event]:
-    """Makes Ctrl-C and SIGTERM only set an event, so that work can stop between two writes."""
-    requested = Event()
+    """Makes Ctrl-C and SIGTERM only set an event, so that work can stop between two writes.
+
+    Once one has come, they stay harmless: a second must not cut short what is left to tidy up.
+    """
+    requested = _SignalEvent()
     old_handlers = {
         number: signal.signal(number, lambda *_: requested.set())
         for number in (signal.SIGINT, signal.SIGTERM)
@@ -45,5 +75,6 @@ def stop_requests() -> Iterator[Event]:
     try:
         yield requested
     finally:
-        for number, handler in old_handlers.items():
-            signal.signal(number, handler)
+        if not requested.is_set():
+            for number, handler in old_handlers.items():
+                signal.signal(number, handler)

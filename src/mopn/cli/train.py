@@ -9,7 +9,7 @@ from cyclopts import Parameter
 from mopn.cli.data_flags import DEFAULT_RECIPE, DataFlags, RecipeFlags, training_progress
 from mopn.cli.terminal import say
 from mopn.errors import UsageError
-from mopn.files import check_outputs, check_suffix
+from mopn.files import check_outputs, check_suffix, lock_outputs
 from mopn.training.options import CAREFUL_PRESET, GENERAL_MIX, RecipeOptions
 
 if TYPE_CHECKING:
@@ -30,7 +30,7 @@ def _train_careful(folder: Path, output: Path, epochs: float | None, seed: int) 
     if accelerator.num_processes > 1:
         raise UsageError(f"the {CAREFUL_PRESET} preset trains in one process")
     say(f"Training on {accelerator.device.type}; tiles go to {tiles_path(output)}.")
-    with training_progress(shown=True) as report:
+    with lock_outputs([output]), training_progress(shown=True) as report:
         card = train_careful(folder, output, accelerator.device, report, epochs=epochs, seed=seed)
     _say_written(output, card, curves_path(output))
 
@@ -90,7 +90,7 @@ def train(
         else:
             origin = f"starting from {initial_weights.name}"
         say(f"Training {config.recipe.name} on {devices}, {origin}.")
-    with training_progress(shown=is_main) as report:
+    with lock_outputs([output] if is_main else []), training_progress(shown=is_main) as report:
         card = training.train(config, initial_weights, output, accelerator, report, started)
     accelerator.end_training()
     if is_main:

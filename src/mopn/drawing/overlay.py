@@ -15,11 +15,13 @@ if TYPE_CHECKING:
     from mopn.drawing.shapes import SceneDrawing
 
 OVERLAY_SIZING = Sizing(min_pixels=640 * 360, max_pixels=1920 * 1080)
+MAX_SIDE = 8192  # pixels; encoders and players refuse much more
 
 
 def even_size(size: Size, sizing: Sizing = OVERLAY_SIZING) -> Size:
     """`size` scaled by `sizing`, with the even sides that H.264 needs."""
-    width, height = (2 * max(1, round(side * sizing.scale(size) / 2)) for side in size)
+    scale = min(sizing.scale(size), MAX_SIDE / max(size))
+    width, height = (2 * max(1, round(side * scale / 2)) for side in size)
     return width, height
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, Self
 
 from mopn.counting.result import Result
-from mopn.files import check_suffix
+from mopn.files import EarlierOutputs, check_suffix
 from mopn.scene.reader import SceneReader
 from mopn.scene.readings import MAX_STEP_SECONDS, Event, Reading
 from mopn.sinks.events import EventLog, in_words
@@ -40,7 +40,8 @@ class OutputFiles(NamedTuple):
 class Run:
     """Writes one source's results to its output files, which it closes as a context manager.
 
-    No file is opened before the first reading, so a bad source or scene destroys nothing.
+    No file is opened before the first reading, so a bad source or scene destroys nothing. Files
+    that are replaced are kept under other names, unless the run ends well.
     """
 
     def __init__(
@@ -50,8 +51,16 @@ class Run:
         geometry: "SceneGeometry | None",
         drawing: "SceneDrawing | None",
         say: Callable[[str], None],
+        *,
+        live: bool = False,
     ):
-        """`title` heads the report. `say` gets alerts, warnings and the summary, a line each."""
+        """`title` heads the report. `say` gets alerts, warnings and the summary, a line each.
+
+        What a `live` source showed cannot be counted again, so its earlier files are always kept.
+        """
+        self._live = live
+        self._earlier = EarlierOutputs()
+        self._is_open = False
         self._files = files
         self._title = title
         self._reader = SceneReader(geometry)
@@ -85,6 +94,8 @@ class Run:
         """Opens a sink for each output file, given the first frame and its reading."""
         files = self._files
         keep_open = self._open_sinks.enter_context
+        for path in filter(None, files._replace(report=None)):  # that is written at the end
+            self._earlier.set_aside(path)
         table = CountsCsv(files.counts)
         self._writers.append(keep_open(closing(table)).write)
         if files.heads:
@@ -98,9 +109,28 @@ class Run:
             from mopn.sinks.report.record import Report
 
             self._report = Report(files.report, self._title, (frame, reading), self._drawing)
-            self._writers.append(keep_open(closing(self._report)).write)
+            self._writers.append(self._report.write)
+            self._open_sinks.callback(self._write_report, self._report, files.report)
             self._listeners.append(self._report.announce)
         self._writers.append(self._summary.write)
+        self._is_open = True
+
+    def _write_report(self, report: "Report", path: Path) -> None:
+        self._earlier.set_aside(path)
+        try:
+            report.close()
+        finally:
+            if path.is_file() and not path.stat().st_size:
+                self._earlier.put_back(path)
+
+    def _settle_earlier_files(self, *, succeeded: bool) -> None:
+        if not self._is_open:  # nothing has been written
+            for path in list(self._earlier.kept):
+                self._earlier.put_back(path)
+        elif succeeded and not self._live:
+            self._earlier.discard()
+        for path, earlier in self._earlier.kept.items():
+            self._say(f"The earlier {path} is kept as {earlier}.")
 
     def _announce(self, event: Event) -> None:
         for listener in self._listeners:
@@ -110,10 +140,15 @@ class Run:
         return self
 
     def __exit__(self, _kind: object, error: BaseException | None, _traceback: object) -> None:
-        with self._open_sinks:
-            for event in self._reader.finish():
-                self._announce(event)
-            if self._report and error:
-                self._report.incomplete = str(error) or "counting was interrupted"
+        succeeded = False
+        try:
+            with self._open_sinks:
+                for event in self._reader.finish():
+                    self._announce(event)
+                if self._report and error:
+                    self._report.incomplete = str(error) or "counting was interrupted"
+            succeeded = error is None
+        finally:
+            self._settle_earlier_files(succeeded=succeeded)
         if self._summary.frames:
             self._say(str(self._summary))

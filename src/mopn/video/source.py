@@ -18,6 +18,7 @@ from mopn.video.live import LiveSource
 from mopn.video.video_file import VideoFile
 
 WEBCAM = re.compile(r"(webcam:|/dev/video)?([0-9]{1,2})")
+RATES = (1e-9, 1e9)  # frames a second; far enough beyond these, times overflow
 TIMESTAMP_ROUNDING = 1e-3  # seconds; Matroska keeps time in whole milliseconds
 
 
@@ -43,6 +44,10 @@ def check_rate(rate: float | None) -> None:
 def open_source(name: str | os.PathLike[str], folder_fps: float | None = None) -> Source:
     """Open a video, an image or a folder of images. `folder_fps` times frames that have none."""
     check_rate(folder_fps)
+    if folder_fps and not RATES[0] <= folder_fps <= RATES[1]:
+        raise UsageError(
+            f"a folder's frame rate must be from {RATES[0]:g} to {RATES[1]:g}, not {folder_fps:g}"
+        )
     if scheme_of(os.fspath(name)):
         raise MopnError("this takes a video, an image or a folder of images, not a stream")
     if not os.fspath(name):
@@ -96,12 +101,12 @@ def limit_fps(source: Source, fps: float | None) -> Iterable[Frame]:
         return source
     if source.rate is None:
         raise UsageError("images have no times to thin out by: give the folder's frame rate too")
-    return _first_of_each_slot(source, fps)
+    return _first_of_each_slot(source, min(fps, RATES[1]))
 
 
 def limited_fps(source: Source, fps: float | None) -> float | None:
     """The rate of the frames that `limit_fps` gives."""
-    return source.rate and min(source.rate, fps or source.rate)
+    return source.rate and min(source.rate, max(fps or source.rate, RATES[0]))
 
 
 def _first_of_each_slot(frames: Iterable[Frame], fps: float) -> Iterator[Frame]:
