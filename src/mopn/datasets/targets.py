@@ -18,6 +18,10 @@ class TargetSettings:
     """Adaptive sigma, as a share of that distance."""
     lone_sigma_px: float = 15.0
     """Adaptive sigma for a head with no neighbour to measure by."""
+    sigma_in_height: float = 1 / 32
+    """Sigma as a share of the person's height, where that is known."""
+    max_sigma_px: float = 20
+    """The most that a height can make it."""
     min_sigma_cells: float = 0.3
     """The least sigma. A narrower Gaussian could miss every cell's centre."""
     reach_sigmas: float = 4
@@ -33,6 +37,12 @@ def adaptive_sigmas(heads: Points) -> Array:
         return np.full(len(heads), SETTINGS.lone_sigma_px)
     distances, _ = KDTree(heads).query(heads, min(len(heads), SETTINGS.neighbours + 1))
     return SETTINGS.adaptive_factor * distances[:, 1:].mean(axis=1)
+
+
+def sigmas_by_height(heights_px: Array, least_px: float) -> Array:
+    """Computes a sigma that grows with each person's height. A NaN gets the least."""
+    sigmas = np.minimum(heights_px * SETTINGS.sigma_in_height, SETTINGS.max_sigma_px)
+    return np.fmax(sigmas, least_px)
 
 
 def density_target(

@@ -109,11 +109,12 @@ class OpenVinoEngine:
         self, model: ModelFile, *, threads: int | None = None, precision: Precision | None = None
     ):
         self.spec = model.spec
-        settings = {
-            "INFERENCE_PRECISION_HINT": precision or model.spec.precision,
+        settings: dict[str, Any] = {
             "INFERENCE_NUM_THREADS": threads or 0,
             "ENABLE_CPU_PINNING": False,  # pinned threads stall when video decoding takes a core
         }
+        if (hint := precision or model.spec.precision) != "fastest":  # which is OpenVINO's default
+            settings["INFERENCE_PRECISION_HINT"] = hint
         graphs = model.graphs
         self._extractor = _Graph(graphs.extractor, model.weights, settings)
         self._baseline = _Graph(graphs.baseline, model.weights, settings)

@@ -55,6 +55,7 @@ CAREFUL = ModelSpec(
     ),
     scale=ScaleSpec(min_pixels=_FOUR_TILES, max_pixels=_FOUR_TILES, zoom=Zoom()),
     chest_offset_cells=2,
+    precision="fastest",
     int8_weights=True,
 )
 

@@ -133,8 +133,9 @@ class ModelSpec(StrictModel, frozen=True):
     """Whether the network runs on every frame, and not only on key frames."""
     masks_roi: bool = False
     """Whether it was trained on frames blacked out beyond a data set's region of interest."""
-    precision: Literal["f32", "bf16"] = "f32"
-    """The CPU's arithmetic. bf16 is faster, but its eight bits cannot place a sub-cell warp."""
+    precision: Literal["f32", "bf16", "fastest"] = "f32"
+    """The CPU's arithmetic. bf16 is faster, but its eight bits cannot place a sub-cell warp.
+    `fastest` takes 16 bits where the CPU has them, and f32 elsewhere."""
     int8_weights: bool = False
     """Whether the file stores large matrices in eight bits. The arithmetic is not affected."""
 

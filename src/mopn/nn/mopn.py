@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 import timm
+import torch
 from torch import Tensor, nn
 
 from mopn.model.architecture import Backbone, MopnArchitecture
@@ -30,12 +31,31 @@ def _as_prelu(layer: nn.Module) -> nn.Module:
     return nn.PReLU(init=0.0) if isinstance(layer, nn.ReLU) else layer
 
 
+class _Float32Conv(nn.Conv2d):
+    """A convolution that leaves a CPU's bf16 autocast."""
+
+    def forward(self, input: Tensor) -> Tensor:
+        if not torch.is_autocast_enabled("cpu"):
+            return super().forward(input)
+        with torch.autocast("cpu", enabled=False):
+            return super().forward(input.float())
+
+
+def _keep_slow_layers_in_float32(network: nn.Module) -> None:
+    """Halves a training step: wide or strided depthwise filters have no fast gradient in bf16."""
+    for layer in network.modules():
+        is_depthwise = type(layer) is nn.Conv2d and layer.groups > 1
+        if is_depthwise and (layer.kernel_size, layer.stride) != ((3, 3), (1, 1)):
+            layer.__class__ = _Float32Conv
+
+
 class ConvExtractor(Extractor):
     """The early layers of an ImageNet classifier. Its feature maps come coarsest first."""
 
     def __init__(self, backbone: Backbone, *, pretrained: bool):
         super().__init__()
         classifier = timm.create_model(backbone.name, pretrained=pretrained)
+        _keep_slow_layers_in_float32(classifier)
         parts = [
             [classifier.get_submodule(path) for path in part.layers] for part in backbone.parts
         ]

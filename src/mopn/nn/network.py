@@ -44,7 +44,7 @@ class Extractor(nn.Module, ABC):
 
     @abstractmethod
     def forward(self, pictures: Tensor) -> list[Tensor]:
-        """Takes uint8 RGB (batch, height, width, 3). Gives (batch, channels, rows, columns)."""
+        """Takes uint8 RGB (batch, height, width, 3), and gives what its decoder reads."""
 
     @abstractmethod
     def stem(self) -> list[nn.Module]:

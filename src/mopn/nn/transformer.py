@@ -16,12 +16,11 @@ FINE_WIDTH = 32  # channels at the density's stride
 
 
 class TransformerExtractor(Extractor):
-    """A vision transformer from timm. Its feature maps are the patch tokens of some blocks."""
+    """A vision transformer from timm. Its features are the tokens of some blocks."""
 
     def __init__(self, architecture: TransformerArchitecture, *, pretrained: bool):
         super().__init__()
         self._tapped_blocks = architecture.tapped_blocks
-        self._patches_across = architecture.tiling.side_px // architecture.backbone.patch_px
         self.transformer: Any = timm.create_model(
             architecture.backbone.name, pretrained=pretrained, img_size=architecture.tiling.side_px
         )
@@ -29,7 +28,7 @@ class TransformerExtractor(Extractor):
     def stem(self) -> list[nn.Module]:
         return [self.transformer]
 
-    def tokens(self, pictures: Tensor) -> list[Tensor]:
+    def forward(self, pictures: Tensor) -> list[Tensor]:
         """Gives each tapped block's tokens (batch, tokens, channels), the class token's first."""
         transformer = self.transformer
         current = transformer._pos_embed(transformer.patch_embed(self.normalised(pictures)))
@@ -40,13 +39,10 @@ class TransformerExtractor(Extractor):
                 tapped.append(current)
         return tapped
 
-    def as_map(self, tokens: Tensor) -> Tensor:
-        """Lays one block's patch tokens out as a feature map."""
-        side = self._patches_across
-        return tokens[:, -side * side :].unflatten(1, (side, side)).permute(0, 3, 1, 2)
-
-    def forward(self, pictures: Tensor) -> list[Tensor]:
-        return [self.as_map(tokens) for tokens in self.tokens(pictures)]
+    def last_blocks(self) -> nn.Sequential:
+        """The blocks that lead from the last tapped block but one to the last."""
+        before, last = self._tapped_blocks[-2:]
+        return self.transformer.blocks[before:last]
 
 
 class _ResidualBlock(nn.Module):
@@ -67,6 +63,7 @@ class TokenDecoder(Decoder):
         super().__init__()
         width = architecture.head_width
         cells_across_patch = architecture.backbone.patch_px // architecture.density_stride
+        self._patches_across = architecture.tiling.side_px // architecture.backbone.patch_px
         self._output_names = architecture.outputs
         self.entries = nn.ModuleList(
             nn.Linear(architecture.backbone.token_width, width) for _ in architecture.tapped_blocks
@@ -89,10 +86,11 @@ class TokenDecoder(Decoder):
         self.head.bias.data[self._output_names.index(DENSITY)] += math.log(factor)
 
     def forward(self, features: list[Tensor], fuse: Fuse | None = None) -> TensorPrediction:
+        side = self._patches_across
         projections = []
-        for entry, feature_map in zip(self.entries, features, strict=True):
-            tokens = feature_map.permute(0, 2, 3, 1)
-            projections.append(entry(nn.functional.layer_norm(tokens, tokens.shape[3:])))
+        for entry, tokens in zip(self.entries, features, strict=True):
+            patches = tokens[:, -side * side :].unflatten(1, (side, side))
+            projections.append(entry(nn.functional.layer_norm(patches, patches.shape[3:])))
         joined = torch.stack(projections).sum(dim=0).permute(0, 3, 1, 2)
         channels = self.head(self.body(joined)).float().split(1, dim=1)
         outputs = dict(zip(self._output_names, channels, strict=True))

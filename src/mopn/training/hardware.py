@@ -38,6 +38,11 @@ def has_bf16(device: torch.device) -> bool:
     return torch.cpu._is_avx512_bf16_supported()
 
 
+def mixed_precision(device: torch.device, *, enabled: bool = True) -> torch.autocast:
+    """A context in which layers compute in bf16, where that is faster."""
+    return torch.autocast(device.type, torch.bfloat16, enabled=enabled and has_bf16(device))
+
+
 class _BySteps(Dataset[T], Generic[T]):
     """A data set whose items are whole batches, numbered by step."""
 

@@ -154,11 +154,11 @@ _FAST = Recipe(
 # So its flicker term, which pulls that count down, is weak, and most of its change is undone.
 _FAST_ON_GENERAL_MIX = (
     replace(_FAST, loss=losses.with_false_positive_penalty)
-    .with_stage(0, share=0.83, learning_rate=1e-3, final_learning_rate=5e-5, freezes_stem=True)
+    .with_stage(0, share=0.85, learning_rate=8e-4, final_learning_rate=4e-5, freezes_stem=True)
     .with_stage(1, share=0.07, freezes_stem=True, keeps_best=False)
     .with_stage(
         2,
-        share=0.1,
+        share=0.08,
         crops=Crops(side=256, shots=1, length=5),
         flicker_weight=0.5,
         keeps_mean_count=False,

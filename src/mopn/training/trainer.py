@@ -22,7 +22,7 @@ from mopn.training.checkpoint import Checkpoint
 from mopn.training.config import TrainConfig
 from mopn.training.data.batches import Batch
 from mopn.training.data.store import FrameStore
-from mopn.training.hardware import has_bf16, prefetch_batches
+from mopn.training.hardware import mixed_precision, prefetch_batches
 from mopn.training.objective import Objective
 from mopn.training.recipes import Stage
 
@@ -124,8 +124,7 @@ class Trainer:
         checkpoint = self.checkpoint
         recipe = self.config.recipe
         device = self.accelerator.device
-        uses_bf16 = recipe.mixed_precision and has_bf16(device)
-        with torch.autocast(device.type, torch.bfloat16, enabled=uses_bf16):
+        with mixed_precision(device, enabled=recipe.mixed_precision):
             loss = objective(send_to_device(batch, device))
         if not loss.isfinite():
             raise MopnError(

@@ -1,63 +1,64 @@
 """Each training tile's tokens and targets, on disk.
 
-The backbone is frozen and takes ten times as long as the head, so it sees each tile only once.
+The backbone takes ten times as long as the head, so it sees each tile only once.
 """
 
+import hashlib
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
+import numpy as np
+import safetensors.numpy
 import safetensors.torch
 import torch
 from torch import Tensor
 
-from mopn.arrays import Picture
+from mopn.arrays import Array
 from mopn.files import atomic_write
-from mopn.nn.transformer import TransformerExtractor
 from mopn.training.careful.tiles import Targets
 
 TOKENS = "tokens"  # the other tensors of a tile's file are the fields of `Targets`
+SUFFIX = ".tile"
 
 
 class TileCache:
-    """A folder with a file for each tile, of about 1.4 MB."""
+    """A folder with a file for each tile, of about 1.4 MB.
 
-    def __init__(self, folder: Path, extractor: TransformerExtractor):
+    `origin` is whatever decides the tiles. Those of another origin are never read.
+    """
+
+    def __init__(self, folder: Path, origin: object):
         self._folder = folder
-        self._extractor = extractor
+        self._prefix = hashlib.sha256(repr(origin).encode()).hexdigest()[:12]
 
     def _file(self, number: int) -> Path:
-        return self._folder / f"{number}.safetensors"
+        return self._folder / f"{self._prefix}-{number}{SUFFIX}"
 
     def clear(self) -> None:
         """Deletes the tiles, and the folder unless it holds something else."""
-        for file in self._folder.glob("*.safetensors"):
-            if file.stem.isdecimal():
-                file.unlink()
+        for file in self._folder.glob(f"*{SUFFIX}"):
+            file.unlink()
         with suppress(OSError):
             self._folder.rmdir()
 
     def missing(self, tiles: int) -> list[int]:
         return [number for number in range(tiles) if not self._file(number).exists()]
 
-    @torch.no_grad()
-    def add(self, number: int, picture: Picture, targets: Targets) -> None:
-        """Runs the backbone on a tile, and stores its tokens with its targets."""
-        pictures = torch.tensor(picture[None], device=self._extractor.mean.device)
-        tensors = {name: torch.tensor(cells).float() for name, cells in targets._asdict().items()}
-        tensors[TOKENS] = torch.cat(self._extractor.tokens(pictures)).half().cpu()
+    def add(self, number: int, tokens: Sequence[Array], targets: Targets) -> None:
+        """Stores a tile's targets, and the tokens (1, tokens, channels) of each tapped block."""
+        arrays = {name: cells.astype(np.float32) for name, cells in targets._asdict().items()}
+        arrays[TOKENS] = np.concatenate(tokens).astype(np.float16)
         self._folder.mkdir(exist_ok=True)
         with atomic_write(self._file(number)) as partial:
-            partial.write_bytes(safetensors.torch.save(tensors))
+            partial.write_bytes(safetensors.numpy.save(arrays))
 
-    def batch(self, numbers: Sequence[int]) -> tuple[list[Tensor], dict[str, Tensor]]:
-        """Reads these tiles' feature maps, and their targets as (tiles, 1, rows, columns)."""
-        device = self._extractor.mean.device
+    def batch(self, numbers: Array, device: torch.device) -> tuple[list[Tensor], dict[str, Tensor]]:
+        """Reads these tiles' tokens by block, and their targets as (tiles, 1, rows, columns)."""
         tiles = [safetensors.torch.load_file(self._file(number)) for number in numbers]
         tokens = torch.stack([tile.pop(TOKENS) for tile in tiles], dim=1).to(device)
-        features = [self._extractor.as_map(block).float() for block in tokens]
         targets = {
             name: torch.stack([tile[name] for tile in tiles])[:, None].to(device)
             for name in tiles[0]
         }
-        return features, targets
+        return list(tokens.float()), targets

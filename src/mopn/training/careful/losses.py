@@ -15,6 +15,15 @@ FALSE_POSITIVE_WEIGHT = 0.5  # the extra cost of density in a smallest block tha
 ATTRIBUTE_WEIGHT = 1.0  # of each loss on height, lean and aspect
 
 
+def false_positives(prediction: TensorPrediction, targets: dict[str, Tensor]) -> Tensor:
+    """Sums, for each tile, the density in the labelled blocks that hold nobody."""
+    density, true = (
+        block_sums(cells * targets["labelled"], BLOCK_CELLS[0])
+        for cells in (prediction.density, targets["density"])
+    )
+    return frame_sums(density * (true < 1e-3))
+
+
 def careful_loss(prediction: TensorPrediction, targets: dict[str, Tensor]) -> Tensor:
     """`targets` has the fields of `Targets`, each of shape (tiles, 1, rows, columns)."""
     density = prediction.density * targets["labelled"]
@@ -22,9 +31,7 @@ def careful_loss(prediction: TensorPrediction, targets: dict[str, Tensor]) -> Te
     losses = frame_sums(poisson_deviance(density, true))
     for cells in BLOCK_CELLS:
         losses = losses + BLOCK_WEIGHT * frame_sums(block_sums(density - true, cells).abs())
-    is_empty = block_sums(true, BLOCK_CELLS[0]) < 1e-3
-    false_positives = block_sums(density, BLOCK_CELLS[0]) * is_empty
-    losses = losses + FALSE_POSITIVE_WEIGHT * frame_sums(false_positives)
+    losses = losses + FALSE_POSITIVE_WEIGHT * false_positives(prediction, targets)
     losses = losses * (1 + frame_sums(true) / SPARSE_PEOPLE) ** -0.6
     for name, wanted, people in (
         (LOG_HEIGHT, targets["log_height"] - math.log(USUAL_HEIGHT_PX), targets["measured"]),

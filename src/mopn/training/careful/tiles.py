@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mopn.arrays import Array, DensityMap, Picture
-from mopn.datasets.targets import density_target
+from mopn.datasets.targets import density_target, sigmas_by_height
 from mopn.model.prediction import USUAL_HEIGHT_PX
 from mopn.training.data.geometric import Distortion
 from mopn.training.data.photometric import photometric_augment
@@ -17,8 +17,7 @@ from mopn.training.data.shots import View
 from mopn.training.data.store import FrameStore
 from mopn.video.frame import resize
 
-SIGMA_IN_HEIGHT = 1 / 32  # a head's blur in its target, as a share of the person's height
-SIGMAS_PX = (3.5, 20)  # the least and the most
+MIN_SIGMA_PX = 3.5  # of a head's blur in its target
 GOLDEN_RATIO = (math.sqrt(5) - 1) / 2
 
 
@@ -54,9 +53,7 @@ class Tiles:
 
     def _targets(self, view: View, angle: float, log_aspect: float) -> Targets:
         heads, heights_px = view.labels()
-        sigmas = np.clip(
-            np.nan_to_num(heights_px, nan=USUAL_HEIGHT_PX) * SIGMA_IN_HEIGHT, *SIGMAS_PX
-        )
+        sigmas = sigmas_by_height(np.nan_to_num(heights_px, nan=USUAL_HEIGHT_PX), MIN_SIGMA_PX)
         size = (self.side_px, self.side_px)
         is_measured = heights_px > 0
         log_heights = np.log(np.where(is_measured, heights_px, 1))

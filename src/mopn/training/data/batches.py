@@ -11,7 +11,7 @@ from torch import Tensor
 
 from mopn.arrays import Array, as_points, size_of
 from mopn.datasets.clips import Clip, frame_count, inside, masked
-from mopn.datasets.targets import density_target
+from mopn.datasets.targets import density_target, sigmas_by_height
 from mopn.flow.estimator import FlowMethod
 from mopn.flow.pyramid import FlowPyramid
 from mopn.model.spec import ModelSpec
@@ -60,7 +60,10 @@ class Batcher:
     def _target(self, view: View) -> Array:
         heads = as_points([]) if view.heads is None else view.heads
         stride = self.spec.architecture.density_stride
-        return density_target(heads, size_of(view.picture), stride, self.sigma)[None]
+        sigma: float | Array | None = self.sigma
+        if self.sigma and view.heights_px is not None:
+            sigma = sigmas_by_height(view.heights_px, self.sigma)
+        return density_target(heads, size_of(view.picture), stride, sigma)[None]
 
     def _motion(self, shot: Shot) -> list[Sequence[Array]]:
         """Computes the network's flow input: for each level, for each frame but the first."""

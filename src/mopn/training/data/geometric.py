@@ -11,10 +11,11 @@ import numpy as np
 from mopn.arrays import Array, size_of
 from mopn.datasets.photographs import Photograph
 from mopn.training.data.pools import Pool
-from mopn.training.data.shots import Rng, Shot, View, log_uniform, placed
+from mopn.training.data.shots import ANIMATION, Rng, Shot, View, animate, log_uniform, placed
 from mopn.training.data.store import FrameStore
 from mopn.video.frame import resize
-from mopn.video.images import read_image
+
+SPARE_PX = 2  # beyond a crop, so that rounding leaves no black line along its edge
 
 
 def _warped(view: View, matrix: Array, side: int) -> View:
@@ -44,8 +45,8 @@ def _resized(view: View, scale: Array) -> View:
     )
 
 
-def _whole(photograph: Photograph) -> View:
-    picture = read_image(photograph.file)
+def _whole(photograph: Photograph, store: FrameStore) -> View:
+    picture = store.still(photograph.file)
     ignored = np.zeros(picture.shape[:2], np.uint8)
     for box in photograph.ignored:
         cv2.rectangle(ignored, np.rint(box).astype(int).tolist(), 255, cv2.FILLED)
@@ -54,25 +55,58 @@ def _whole(photograph: Photograph) -> View:
     return View(picture, heads, photograph.heights_px, ignored)
 
 
+def _cropped(view: View, scale: float, corner: Array, side: int) -> View:
+    """Cuts a square from the view as it would be at `scale`, resizing only the part it needs."""
+    heads, heights_px = view.labels()
+    assert view.ignored is not None
+    left, top = start = np.maximum(corner / scale, 0).astype(int)
+    right, bottom = np.ceil((corner + side + SPARE_PX) / scale).astype(int)
+    window = np.s_[top:bottom, left:right]
+    part = placed(view.picture[window], heads - start, heights_px, view.ignored[window])
+    shift = np.rint(start * scale - corner)
+    return _warped(_resized(part, np.full(2, scale)), np.column_stack([np.eye(2), shift]), side)
+
+
+def _with_ignored_hidden(view: View) -> View:
+    """Paints over the regions whose labels are incomplete, and drops the heads in them."""
+    assert view.ignored is not None
+    if not view.ignored.any():
+        return view
+    heads, heights_px = view.labels()
+    picture = view.picture.copy()
+    picture[view.ignored > 0] = cv2.mean(picture)[:3]
+    x, y = heads.astype(int).T
+    is_seen = view.ignored[y, x] == 0
+    return View(picture, heads[is_seen], heights_px[is_seen])
+
+
 @dataclass(frozen=True)
 class Photographs:
-    """A pool of single crops that keep people's heights, and the regions to ignore."""
+    """A pool of crops that keep people's heights, and the regions to ignore."""
 
     photographs: Sequence[Photograph]
     zoom: tuple[float, float]
     aim_chance: float = 0.7  # that a crop is placed around somebody, and not at random
+    hides_ignored: bool = False  # for a loss that cannot leave those regions out
 
     def draw(self, rng: Rng, store: FrameStore, side: int, length: int) -> Shot:
-        view = _whole(self.photographs[int(rng.integers(len(self.photographs)))])
-        view = _resized(view, np.full(2, log_uniform(rng, *self.zoom)))
+        if length == 1:
+            return [self._crop(rng, store, side)]
+        return animate(self._crop(rng, store, side + 2 * ANIMATION.margin_px), rng, length)
+
+    def _crop(self, rng: Rng, store: FrameStore, side: int) -> View:
+        view = _whole(self.photographs[int(rng.integers(len(self.photographs)))], store)
+        scale = log_uniform(rng, *self.zoom)
         heads, _ = view.labels()
-        size = np.array(size_of(view.picture))
+        size = np.rint(np.multiply(size_of(view.picture), scale))
         if len(heads) and rng.random() < self.aim_chance:
-            corner = heads[rng.integers(len(heads))] - rng.uniform(0.05, (0.95, 0.8)) * side
+            head = heads[rng.integers(len(heads))] * scale
+            corner = head - rng.uniform(0.05, (0.95, 0.8)) * side
         else:
             corner = rng.uniform(0, size) - side / 2
         corner = np.clip(corner, np.minimum(size - side, 0), np.maximum(size - side, 0)).round()
-        return [_warped(view, np.column_stack([np.eye(2), -corner]), side)]
+        crop = _cropped(view, scale, corner, side)
+        return _with_ignored_hidden(crop) if self.hides_ignored else crop
 
 
 class Distorted(NamedTuple):
@@ -119,3 +153,16 @@ class Distortion:
         shift = side / 2 - linear @ size_of(view.picture) / 2
         view = _warped(view, np.column_stack([linear, shift]), side)
         return Distorted(view, angle, math.log(squeeze[0] / squeeze[1]))
+
+
+@dataclass(frozen=True)
+class Distorting:
+    """A pool's shots, of which the single pictures are distorted."""
+
+    scenes: Pool
+    distortion: Distortion
+
+    def draw(self, rng: Rng, store: FrameStore, side: int, length: int) -> Shot:
+        if length > 1:
+            return self.scenes.draw(rng, store, side, length)
+        return [self.distortion.draw(self.scenes, rng, store, side).view]

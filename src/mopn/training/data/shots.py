@@ -1,7 +1,7 @@
 """Shots, which are short runs of labelled square crops, and how they are cut and moved."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -111,7 +111,7 @@ def _mirror_patch(view: View, rng: Rng) -> View:
     heads = view.heads.copy()
     in_patch = ((heads >= corner) & (heads < corner + extent)).all(axis=1)
     heads[in_patch, 0] = left + right - heads[in_patch, 0]
-    return View(picture, heads)
+    return replace(view, picture=picture, heads=heads)
 
 
 def _random_flow(rng: Rng, side: int, length: int) -> FlowField:
@@ -146,11 +146,11 @@ def animate(still: View, rng: Rng, length: int) -> Shot:
         for _ in range(ANIMATION.head_iterations):
             x, y = np.clip(heads.astype(int), 0, side - 1).T
             heads = origins + time * flow[y, x]
-        shot.append(placed(picture, heads))
+        shot.append(placed(picture, heads, still.heights_px))
     return shot
 
 
 def mirrored(view: View) -> View:
     """Flips the picture and its heads, left to right."""
     heads = None if view.heads is None else view.heads * (-1, 1) + (view.picture.shape[1], 0)
-    return View(cv2.flip(view.picture, 1), heads)
+    return View(cv2.flip(view.picture, 1), heads, view.heights_px)

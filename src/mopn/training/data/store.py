@@ -23,7 +23,7 @@ class FrameStore:
 
     def __init__(self) -> None:
         self._videos: dict[Clip, dict[int, bytes]] = {}
-        self._decoded: LRUCache[tuple[Clip, int], Picture] = LRUCache(
+        self._decoded: LRUCache[tuple[Clip, int] | Path, Picture] = LRUCache(
             CACHE_BYTES,
             attrgetter("nbytes"),  # a lambda could not be pickled for the loader's workers
         )
@@ -32,6 +32,11 @@ class FrameStore:
         if (clip, index) not in self._decoded:
             self._decoded[clip, index] = read_image(self._file(clip, index))
         return self._decoded[clip, index]
+
+    def still(self, file: Path) -> Picture:
+        if file not in self._decoded:
+            self._decoded[file] = read_image(file)
+        return self._decoded[file]
 
     def _file(self, clip: Clip, index: int) -> Path | io.BytesIO:
         """Finds a frame's image file. A video is decoded once, when it is first asked for."""
