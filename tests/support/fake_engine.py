@@ -14,10 +14,11 @@ from mopn.model.prediction import (
     UP_X,
     UP_Y,
     USUAL_HEIGHT_PX,
+    ZOOM_OUTPUTS,
     Prediction,
 )
 from mopn.model.presets import CAREFUL, FAST
-from mopn.model.spec import HeightRegressor, ScaleSearch
+from mopn.model.spec import PoseRegressors, PoseSearch, Regressor, ScaleSearch
 
 MIN_MAGENTA = 140  # of 255: how far red and blue must both be above green
 MIN_DIAMETER_PX = 3  # a smaller marker is missed, as a network misses people who are too small
@@ -26,7 +27,9 @@ HEIGHT_IN_DIAMETERS = 6  # how tall a marker's person is taken to be
 # One person, along each axis. These are 64ths, so densities add up with no rounding error.
 TENT = np.float32([*range(1, 9), *range(7, 0, -1)]) / 64
 # The feature map's channels are the density and the logarithm of people's height.
-SPEC = FAST.with_search(ScaleSearch(height_regressor=HeightRegressor(slopes=(0, 1), offset=0)))
+SPEC = FAST.with_scale(
+    search=ScaleSearch(height_regressor=Regressor(slopes=(0, 1), offset=0)), crops_letterbox=True
+)
 
 
 class Decoding(NamedTuple):
@@ -113,24 +116,48 @@ class FakeTileEngine(FakeEngine):
         return lambda: picture
 
     def decode(self, picture, state=None, motion=None):
-        stride = self.spec.architecture.density_stride
-        cells = (len(picture) // stride,) * 2
-        outputs = {name: np.zeros(cells, np.float32) for name in self.spec.architecture.outputs}
-        for centre, (width, height) in zip(*_marker_boxes(picture), strict=True):
-            x, y = np.rint(centre).astype(int)
-            up_x, up_y = _up(picture, x, y, max(width, height))
-            across, along = (height, width) if up_x else (width, height)
-            people = 1 if up_y == -1 and across > 0.7 * along else 0.6
-            if across > MAX_DIAMETER_PX:
-                people *= 2
-            outputs[DENSITY] += people * density_of(centre[None], size_of(picture), stride)
-            around = np.s_[
-                max(y // stride - 2, 0) : y // stride + 3, max(x // stride - 2, 0) : x // stride + 3
-            ]
-            outputs[LOG_HEIGHT][around] = np.log(HEIGHT_IN_DIAMETERS * along / USUAL_HEIGHT_PX)
-            outputs[UP_X][around], outputs[UP_Y][around] = up_x, up_y
-            outputs[LOG_ASPECT][around] = np.log(across / along)
-        return Prediction(outputs, state=[])
+        return Prediction(_outputs(picture, self.spec.architecture.density_stride), state=[])
+
+
+def _reading(channel, offset=0):
+    return Regressor(
+        slopes=tuple(np.eye(len(ZOOM_OUTPUTS))[ZOOM_OUTPUTS.index(channel)]), offset=offset
+    )
+
+
+class FakePoseEngine(FakeEngine):
+    """Sees whole frames, and undercounts turned or narrow people. Its features say so."""
+
+    def __init__(self):
+        regressors = PoseRegressors(**{name: _reading(name) for name in (UP_X, UP_Y, LOG_ASPECT)})
+        search = ScaleSearch(height_regressor=_reading(LOG_HEIGHT, np.log(USUAL_HEIGHT_PX)))
+        super().__init__(SPEC.with_scale(search=search, pose=PoseSearch(regressors=regressors)))
+
+    def extract(self, picture):
+        self.extracted.append(size_of(picture))
+        outputs = _outputs(picture, self.spec.architecture.density_stride)
+        return lambda: [np.stack(list(outputs.values()))[None]]
+
+
+def _outputs(picture, stride):
+    """Gives the density, and how tall, turned and narrow each marker's person is."""
+    cells = (picture.shape[0] // stride, picture.shape[1] // stride)
+    outputs = {name: np.zeros(cells, np.float32) for name in ZOOM_OUTPUTS}
+    for centre, (width, height) in zip(*_marker_boxes(picture), strict=True):
+        x, y = np.rint(centre).astype(int)
+        up_x, up_y = _up(picture, x, y, max(width, height))
+        across, along = (height, width) if up_x else (width, height)
+        people = 1 if up_y == -1 and across > 0.7 * along else 0.6
+        if across > MAX_DIAMETER_PX:
+            people *= 2
+        outputs[DENSITY] += people * density_of(centre[None], size_of(picture), stride)
+        around = np.s_[
+            max(y // stride - 2, 0) : y // stride + 3, max(x // stride - 2, 0) : x // stride + 3
+        ]
+        outputs[LOG_HEIGHT][around] = np.log(HEIGHT_IN_DIAMETERS * along / USUAL_HEIGHT_PX)
+        outputs[UP_X][around], outputs[UP_Y][around] = up_x, up_y
+        outputs[LOG_ASPECT][around] = np.log(across / along)
+    return outputs
 
 
 def _marker_boxes(picture):
@@ -145,7 +172,7 @@ def _up(picture, x, y, diameter):
     """Points away from a marker's dark body; or up, if that is out of the tile."""
     for across, down in ((0, -1), (1, 0), (0, 1), (-1, 0)):
         body_x, body_y = x - 2 * diameter * across, y - 2 * diameter * down
-        is_in = min(body_x, body_y) >= 0 and max(body_x, body_y) < len(picture)
+        is_in = 0 <= body_y < picture.shape[0] and 0 <= body_x < picture.shape[1]
         if is_in and 20 < picture[body_y, body_x].max() < 55:
             return across, down
     return 0, -1

@@ -118,18 +118,16 @@ def general(root, dense_stills=122, other_stills=18):
     shanghaitech(root / "ShanghaiTech", "part_A", stills=dense_stills)
     shanghaitech(root / "ShanghaiTech", "part_B", stills=other_stills)
     beijing_brt(root / "Beijing-BRT-dataset", stills=other_stills)
-    ucf_cc_50(root / "ucf_cc_50")
     for name in ("002", "004"):
         own_video(root / f"ucsd/clips/{name}.avi", range(12), seed=int(name))
     save(root / "ucsd/clips/roi.png", 255 * right_half())
-    (root / "voc/Annotations").mkdir(parents=True)
     for number, thing in enumerate(["cat", "person", "bus", "sofa"]):
-        save(root / f"voc/JPEGImages/{number}.jpg", Plaza(number + 1, SIZE, people=0).picture(0))
-        labels = f"<annotation><object><name>{thing}</name></object></annotation>"
-        (root / f"voc/Annotations/{number}.xml").write_text(labels)
+        for folder in ("voc", "voc2012"):
+            _voc(root / folder, number, thing, (60, 10, 90, 110))
     for name in ("1_frontal.jpg", "1_kitchen.jpg"):
         save(root / "Houses-dataset/Houses Dataset" / name, Plaza(9, SIZE, people=0).picture(0))
     outlined(root)
+    photograph_sets(root)
 
 
 def outlined(root):
@@ -160,7 +158,7 @@ def _coco_person(image, box, keypoints=(), outline=()):
 
 
 def photograph_sets(root):
-    """The sets that only the careful model learns from."""
+    """The sets that were labelled for other tasks."""
     for picture in (
         "coco/val2017/1",
         "hard-hat/train/images/a",

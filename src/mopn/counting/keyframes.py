@@ -8,7 +8,8 @@ import cv2
 import numpy as np
 
 from mopn.arrays import DensityMap, FlowField, size_of
-from mopn.counting.scale import Tiled, working_scale
+from mopn.counting.scale import Tiled
+from mopn.counting.view import View
 from mopn.engines.base import Engine, LazyFeatures
 from mopn.flow.estimator import FlowMethod
 from mopn.flow.pyramid import FlowPyramid, MotionInput, PyramidLevel
@@ -30,6 +31,8 @@ class KeyframeSettings:
     """A share of the picture's size. A pixel that has moved further than this is lost."""
     max_lost_share: float = 0.04
     """Losing more of the pixels forces a key frame. A walking crowd loses about 3% in 0.25 s."""
+    min_changed_share: float = 0.005
+    """At least this share of the pixels is taken to have changed, so that noise decides nothing."""
     max_gap_seconds: float = 1.5
     """After a longer gap the state starts again: people are too far from where they were."""
     min_similarity: float = 0.4
@@ -116,6 +119,13 @@ def is_cut(level: PyramidLevel) -> bool:
     return similarity < SETTINGS.min_similarity
 
 
+def _unexplained(level: PyramidLevel) -> float:
+    """Measures the share of the changed pixels that the flow does not account for."""
+    changed = np.count_nonzero(cv2.absdiff(level.image, level.earlier) > SETTINGS.lost_mismatch)
+    lost = np.count_nonzero(level.mismatch > SETTINGS.lost_mismatch)
+    return int(lost) / max(int(changed), SETTINGS.min_changed_share * level.image.size)
+
+
 def _is_long_gap(previous: Frame, frame: Frame) -> bool:
     if frame.time is None or previous.time is None:
         return False
@@ -133,7 +143,8 @@ class _KeyframeSelector:
 
     def __init__(self, engine: Engine, flow: FlowMethod):
         self._every_frame = engine.spec.every_frame
-        self._scale = working_scale(engine)
+        self._max_unexplained_share = engine.spec.max_unexplained_share
+        self._view = View(engine)
         self._pyramid = FlowPyramid(engine.spec, flow)
         self._previous: Frame | None = None
         self._interval: KeyframeInterval | None = None
@@ -143,39 +154,44 @@ class _KeyframeSelector:
         if self._previous and self._interval and frame.size == self._previous.size:
             selected = self._continue(frame, self._previous, self._interval)
         else:
-            selected = self._restart(frame, self._scale.start_scene(frame))
+            selected = self._restart(self._view.start_scene(frame))
         self._previous = frame
         if isinstance(selected, Keyframe):
             self._interval = KeyframeInterval(frame)
         return selected
 
-    def _restart(self, frame: Frame, features: LazyFeatures | Tiled) -> Keyframe:
+    def _restart(self, features: LazyFeatures | Tiled) -> Keyframe:
         """Makes a key frame that owes nothing to earlier ones."""
-        self._pyramid.restart(frame, features.working_size)
-        return Keyframe(frame, features)
+        self._pyramid.restart(features.frame, features.working_size)
+        return Keyframe(features.frame, features)
 
     def _continue(
         self, frame: Frame, previous: Frame, interval: KeyframeInterval
     ) -> Keyframe | PropagatedFrame:
         """Takes a frame of the previous one's size, which may follow on from it."""
-        working_size = self._scale.working_size(frame)
-        step = self._pyramid.advance(frame, working_size)
+        working_size = self._view.working_size(frame)
+        pose = self._view.pose
+        posed = pose.of(frame)
+        step = self._pyramid.advance(posed, working_size)
         if step is None or is_cut(step[1]):
             # Another photograph is another scene. A video keeps its scale through a flash.
             if frame.file:
-                return self._restart(frame, self._scale.start_scene(frame))
-            return self._restart(frame, self._scale.continue_scene(frame, interval.steps + 1))
+                return self._restart(self._view.start_scene(frame))
+            return self._restart(self._view.continue_scene(frame, interval.steps + 1))
 
         interval.extend(step)
-        movement = _movement(step[-1], frame)
+        movement = _movement(step[-1], posed)
         if not self._every_frame and interval.can_propagate_to(frame):
-            return PropagatedFrame(frame, interval.levels[-1].flow, movement)
+            return PropagatedFrame(posed, interval.levels[-1].flow, movement)
 
-        features = self._scale.continue_scene(frame, interval.steps)
-        if features.working_size != working_size or _is_long_gap(previous, frame):
-            return self._restart(frame, features)
+        features = self._view.continue_scene(frame, interval.steps)
+        has_new_view = (self._view.pose, features.working_size) != (pose, working_size)
+        if has_new_view or _is_long_gap(previous, frame):
+            return self._restart(features)
+        if self._max_unexplained_share and _unexplained(step[-1]) > self._max_unexplained_share:
+            return Keyframe(posed, features, movement=movement)
         motion = self._pyramid.motion_inputs(interval.levels, interval.steps)
-        return Keyframe(frame, features, motion, movement)
+        return Keyframe(posed, features, motion, movement)
 
 
 def select_keyframes(
@@ -183,7 +199,6 @@ def select_keyframes(
 ) -> Generator[Keyframe | PropagatedFrame, None, None]:
     """Sorts frames into key frames and others. Without `flow`, each is a scene of its own."""
     if flow is None:
-        scale = working_scale(engine)
-        yield from (Keyframe(frame, scale.start_scene(frame)) for frame in frames)
+        yield from (Keyframe(each.frame, each) for each in map(View(engine).start_scene, frames))
     else:
         yield from map(_KeyframeSelector(engine, flow).select, frames)

@@ -1,14 +1,14 @@
 """Cropping a letterbox (black bars, on any side) before counting, and padding results back."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 import cv2
 import numpy as np
 
-from mopn.arrays import Array, Size, size_of
-from mopn.counting.result import Result
+from mopn.arrays import Array, DensityMap, FlowField, Points, Size, size_of
+from mopn.counting.derived import DerivedFrame
 from mopn.video.frame import Frame, WithGrey
 
 
@@ -34,6 +34,8 @@ class LetterboxSettings:
     """The most lit share just outside a bar's edge. More is a fade into darkness, and no bar."""
     max_writing_share: float = 0.15
     """The most mean lit share of a bar that holds writing, such as a recorder's clock."""
+    max_lone_written_thickness: float = 0.1
+    """A share of the frame. A thicker bar may hold writing only if it has a dark twin."""
     edge_lines: int = 3
     """Lines over which a bar's edge may be blurred."""
     max_search_interval: int = 64
@@ -53,10 +55,9 @@ def _margins_px(margins: Array, inner: Size) -> list[list[int]]:
 
 
 @dataclass(frozen=True, kw_only=True)
-class CroppedFrame(Frame):
+class CroppedFrame(DerivedFrame):
     """The part of a frame between its bars."""
 
-    whole: Frame
     margins: Array  # ((left, right), (top, bottom)), as shares of the whole
 
     @classmethod
@@ -76,26 +77,22 @@ class CroppedFrame(Frame):
             index=whole.index,
             time=whole.time,
             file=whole.file,
-            whole=whole,
+            original=whole,
             margins=margins,
         )
 
-    def uncrop(self, result: Result) -> Result:
-        """Pads this part's result to the whole frame, with nobody and no movement in the bars."""
+    def place(self, points: Points) -> Points:
+        return points - (self.margins[:, 0] * self.original.size).astype(points.dtype)
 
-        def padded(grid: Array) -> Array:
-            across, down = _margins_px(self.margins, size_of(grid))
-            return np.pad(grid, [down, across, [0, 0]][: grid.ndim])
+    def _padded(self, grid: Array) -> Array:
+        across, down = _margins_px(self.margins, size_of(grid))
+        return np.pad(grid, [down, across, [0, 0]][: grid.ndim])
 
-        density = padded(result.density)
-        stride = result.working_size[0] // result.density.shape[1]
-        return replace(
-            result,
-            size=self.whole.size,
-            working_size=(density.shape[1] * stride, density.shape[0] * stride),
-            density=density,
-            flow=None if result.flow is None else padded(result.flow),
-        )
+    def restore_density(self, density: DensityMap) -> DensityMap:
+        return self._padded(density)
+
+    def restore_flow(self, flow: FlowField) -> FlowField:
+        return self._padded(flow)
 
 
 def _lit_profiles(frame: Frame) -> list[Array]:
@@ -118,18 +115,23 @@ def _leading_bar(profile: Array) -> int:
 def _keep_dark_bars(profile: Array, bars: Bars) -> Bars:
     """Gives up a bar in which anything shows, so that it hides nobody.
 
-    Only one of two equal bars, whose twin is dark, may hold writing.
+    Only a thin bar, or one of two equal bars whose twin is dark, may hold writing.
     """
-    first, last = bars
-    in_first = profile[: max(first - SETTINGS.edge_lines, 0)]
-    in_last = profile[::-1][: max(last - SETTINGS.edge_lines, 0)]
-    first_is_dark = not in_first.any()
-    last_is_dark = not in_last.any()
-    are_twins = min(bars) > 0 and abs(first - last) <= SETTINGS.edge_lines
-    may_hold_writing = are_twins and (first_is_dark or last_is_dark)
-    if may_hold_writing and max(in_first.mean(), in_last.mean()) <= SETTINGS.max_writing_share:
-        return bars
-    return (first if first_is_dark else 0, last if last_is_dark else 0)
+    insides = [
+        lines[: max(bar - SETTINGS.edge_lines, 0)]
+        for lines, bar in zip((profile, profile[::-1]), bars, strict=True)
+    ]
+    are_twins = min(bars) > 0 and abs(bars[0] - bars[1]) <= SETTINGS.edge_lines
+
+    def kept(end: int) -> int:
+        inside, other = insides[end], insides[1 - end]
+        if not inside.any():
+            return bars[end]
+        is_thin = bars[end] <= SETTINGS.max_lone_written_thickness * len(profile)
+        may_hold_writing = is_thin or (are_twins and not other.any())
+        return bars[end] if may_hold_writing and inside.mean() <= SETTINGS.max_writing_share else 0
+
+    return kept(0), kept(1)
 
 
 def _find_bars(profile: Array) -> Bars:

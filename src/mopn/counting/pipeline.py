@@ -5,8 +5,9 @@ from collections.abc import Generator, Iterable
 from contextlib import closing
 from dataclasses import dataclass
 
+from mopn.counting.derived import restored
 from mopn.counting.keyframes import Keyframe, PropagatedFrame, propagate_density, select_keyframes
-from mopn.counting.letterbox import CroppedFrame, without_letterbox
+from mopn.counting.letterbox import without_letterbox
 from mopn.counting.result import Result
 from mopn.counting.scale import Tiled
 from mopn.counting.tiles import Progress, ignore_progress
@@ -96,7 +97,4 @@ def count_frames(
                 is_key=isinstance(selected, Keyframe),
                 is_zoomed=engine.spec.scale.zoom is not None,
             )
-            if isinstance(frame, CroppedFrame):
-                yield frame.whole, frame.uncrop(result)
-            else:
-                yield frame, result
+            yield restored(frame, result)

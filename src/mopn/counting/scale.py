@@ -1,6 +1,7 @@
 """Choosing the working size: the size at which a scene's people suit the network."""
 
 import math
+from collections import deque
 from dataclasses import dataclass
 
 import cv2
@@ -9,7 +10,7 @@ import numpy as np
 from mopn.arrays import DensityMap, Size
 from mopn.counting.heads import local_maxima
 from mopn.engines.base import Engine, LazyFeatures
-from mopn.model.spec import ScaleSearch
+from mopn.model.spec import ScaleSearch, pool_over_people
 from mopn.video.frame import Frame
 from mopn.video.sizing import Sizing
 
@@ -38,10 +39,11 @@ class SearchSettings:
     empty_reviews_per_trial: int = 8
     """Reviews that found nearly nobody, between two such trials in a stream."""
 
+    size_step: float = 2 ** (1 / 3)
+    """A ratio of areas. Only the usual area times a power of this is chosen, so that one scene
+    gets one size from any start."""
     max_refinements: int = 2
     """Further sizes tried on a scene's first frame, as heights are less true at a wrong size."""
-    close_enough_ratio: float = 1.25
-    """A ratio of areas. Refining stops once the best size is this near."""
     runaway_ratio: float = 3
     """A new size that finds so many times more people is refused, unless their heads are clear."""
 
@@ -49,12 +51,15 @@ class SearchSettings:
     """Frames between reviews of a stream's size, until there is enough evidence."""
     sure_review_frames: int = 32
     """Frames between reviews after that. Each costs one more run of the baseline decoder."""
-    evidence_decay: float = 0.8
-    """The share of the earlier evidence that a review leaves. More reacts more slowly."""
+    remembered_reviews: int = 31
+    """The latest reviews that found people, which decide the size. More reacts more slowly."""
     evidence_needed: float = 2.5
     """Reviews' worth of evidence before the size may change, so that one odd frame does nothing."""
-    change_ratio: float = 1.7
-    """A ratio of areas. A stream changes size only for a difference as large as this."""
+    change_steps: float = 0.7
+    """Size steps between a stream's size and the best one, beyond which it changes. At a half, it
+    would waver between two."""
+    far_steps: float = 1.5
+    """After a larger change the reviews are forgotten, as heights are less true at a wrong size."""
 
 
 SETTINGS = SearchSettings()
@@ -77,11 +82,6 @@ class ScaleEstimate:
     def weight(self) -> float:
         """Its worth as evidence, from 0 to 1."""
         return min(self.people / SETTINGS.full_evidence_people, 1)
-
-
-def _ratio(one: float, other: float) -> float:
-    """The larger over the smaller."""
-    return max(one / other, other / one)
 
 
 def _head_spacing_px(density: DensityMap, stride: float, window_px: float) -> float:
@@ -112,8 +112,8 @@ def estimate_scale(features: LazyFeatures, engine: Engine, search: ScaleSearch) 
 
     width, height = features.working_size
     to_usual = math.sqrt(search.usual_pixels / (width * height))  # lengths, to the usual size's
-    feature_maps = engine.feature_maps(features.features())
-    person_height_px = search.height_regressor.person_height_px(feature_maps, density)
+    pooled = pool_over_people(engine.feature_maps(features.features()), density)
+    person_height_px = math.exp(search.height_regressor(pooled))
     spacing_px = _head_spacing_px(density, width / density.shape[1], search.spacing_window_px)
     zoom = _best_zoom(person_height_px * to_usual, spacing_px * to_usual, search)
 
@@ -134,6 +134,7 @@ def estimate_scale(features: LazyFeatures, engine: Engine, search: ScaleSearch) 
 class Tiled:
     """Stands for the features of a frame that is counted on tiles: they are never all at hand."""
 
+    frame: Frame
     working_size: Size  # the first one
 
 
@@ -149,7 +150,7 @@ class FixedScale:
 
     def start_scene(self, frame: Frame) -> LazyFeatures | Tiled:
         if self._engine.spec.architecture.tiling:
-            return Tiled(self.working_size(frame))
+            return Tiled(frame, self.working_size(frame))
         return LazyFeatures(frame, self.working_size(frame), self._engine)
 
     def continue_scene(self, frame: Frame, elapsed_frames: int) -> LazyFeatures | Tiled:
@@ -165,7 +166,10 @@ class AdaptiveScale:
     def __init__(self, engine: Engine, search: ScaleSearch):
         self._engine = engine
         self._search = search
-        self._adopt(search.usual_pixels, evidence=0)
+        self._pixels: float = search.usual_pixels
+        self._reviews: deque[ScaleEstimate] = deque(maxlen=SETTINGS.remembered_reviews)
+        self._frames = 0
+        self._empty_reviews = 0
 
     def working_size(self, frame: Frame) -> Size:
         return self._size_at(frame, self._pixels)
@@ -178,18 +182,21 @@ class AdaptiveScale:
         if estimate.people < SETTINGS.nearly_empty_people:
             estimate = self._find_tiny_people(frame) or estimate
         for _ in range(SETTINGS.max_refinements):
-            is_close_enough = _ratio(estimate.best_pixels, pixels) < SETTINGS.close_enough_ratio
-            if estimate.people < SETTINGS.min_people or is_close_enough:
+            better_pixels = self._nearest_step(estimate.best_pixels)
+            if estimate.people < SETTINGS.min_people or better_pixels == pixels:
                 break
-            trial_features = self._features_at(frame, estimate.best_pixels)
+            trial_features = self._features_at(frame, better_pixels)
             trial = self._estimate(trial_features)
             is_runaway = trial.people > SETTINGS.runaway_ratio * (estimate.people + 1)
             if is_runaway and not trial.is_clear_crowd:
                 break
-            pixels = estimate.best_pixels
+            pixels = better_pixels
             features = trial_features
             estimate = trial
-        self._adopt(pixels, evidence=estimate.weight)
+        self._pixels = pixels
+        self._reviews.clear()
+        if estimate.people >= SETTINGS.min_people:
+            self._reviews.append(estimate)
         return features
 
     def continue_scene(self, frame: Frame, elapsed_frames: int) -> LazyFeatures:
@@ -201,23 +208,22 @@ class AdaptiveScale:
         estimate = self._review(frame, features)
         if estimate.people < SETTINGS.min_people:
             return features
-        self._add_evidence(estimate)
-        best_pixels = math.exp(self._mean_log_pixels)
-        if not self._is_sure() or _ratio(best_pixels, self._pixels) < SETTINGS.change_ratio:
+        self._reviews.append(estimate)
+        best_pixels = self._best_pixels()
+        steps_away = abs(math.log(best_pixels / self._pixels, SETTINGS.size_step))
+        if not self._is_sure() or steps_away < SETTINGS.change_steps:
             return features
-        self._adopt(best_pixels, evidence=1)
-        return self._features_at(frame, best_pixels)
+        self._pixels = self._nearest_step(best_pixels)
+        if steps_away > SETTINGS.far_steps:
+            self._reviews.clear()
+        return self._features_at(frame, self._pixels)
 
-    def _adopt(self, pixels: float, evidence: float) -> None:
-        """Takes a new area, and forgets what was learned at the old one."""
-        self._pixels = pixels
-        self._frames = 0
-        self._empty_reviews = 0
-        self._evidence = evidence
-        self._mean_log_pixels = math.log(pixels)  # of the reviews' best areas
+    def _nearest_step(self, pixels: float) -> float:
+        usual_pixels, step = self._search.usual_pixels, SETTINGS.size_step
+        return usual_pixels * step ** round(math.log(pixels / usual_pixels, step))
 
     def _is_sure(self) -> bool:
-        return self._evidence >= SETTINGS.evidence_needed
+        return sum(each.weight for each in self._reviews) >= SETTINGS.evidence_needed
 
     def _is_review_due(self, elapsed_frames: int) -> bool:
         """Whether the count of frames has just passed a multiple of the review period."""
@@ -234,12 +240,10 @@ class AdaptiveScale:
                 return self._find_tiny_people(frame) or estimate
         return estimate
 
-    def _add_evidence(self, estimate: ScaleEstimate) -> None:
-        """Updates the weighted moving average of the best area."""
-        weight = estimate.weight
-        self._evidence = self._evidence * SETTINGS.evidence_decay**weight + weight
-        difference = math.log(estimate.best_pixels) - self._mean_log_pixels
-        self._mean_log_pixels += difference * weight / self._evidence
+    def _best_pixels(self) -> float:
+        """Takes the reviews' weighted median, which one odd frame cannot move."""
+        areas, weights = np.transpose([(each.best_pixels, each.weight) for each in self._reviews])
+        return float(np.quantile(areas, 0.5, weights=weights, method="inverted_cdf"))
 
     def _find_tiny_people(self, frame: Frame) -> ScaleEstimate | None:
         """Counts the frame enlarged: a scene may seem empty only because its people are small."""

@@ -41,10 +41,15 @@ class LazyFeatures:
     """A frame's features at one working size. The extractor starts at once, and is awaited late."""
 
     def __init__(self, frame: Frame, working_size: Size, engine: Engine):
+        self.frame = frame
         self.working_size = working_size
         self._engine = engine
         self._wait_for_features = cache(engine.extract(frame.picture(working_size)))
         self._baseline_prediction: EnginePrediction | None = None
+
+    @property
+    def is_decoded(self) -> bool:
+        return self._baseline_prediction is not None
 
     def features(self) -> Any:
         return self._wait_for_features()

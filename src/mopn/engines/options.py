@@ -85,7 +85,7 @@ class Engines:
         """Built when first needed, because its model is large."""
         if self._options.model:
             return self.video
-        return self._options.engine(self._options.model_file(default=CAREFUL_MODEL))
+        return replace(self._options, model=CAREFUL_MODEL).engine()
 
     @property
     def differ(self) -> bool:

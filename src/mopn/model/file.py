@@ -98,7 +98,8 @@ class ModelFile:
             raise UsageError(
                 f"megapixels must be from {MIN_MEGAPIXELS} to {MAX_MEGAPIXELS}, not {megapixels:g}"
             )
-        return replace(self, spec=self.spec.with_sizing(Sizing.of(megapixels * 1e6)))
+        spec = self.spec.with_sizing(Sizing.of(megapixels * 1e6))
+        return replace(self, spec=spec.with_scale(crops_letterbox=True))
 
     def write(self, path: Path) -> None:
         """Writes the file atomically. The same model always gives the same bytes."""

@@ -9,7 +9,7 @@ from mopn.model.architecture import (
     TransformerBackbone,
 )
 from mopn.model.prediction import ZOOM_OUTPUTS
-from mopn.model.spec import REAL_TIME, ModelSpec, ScaleSpec, Zoom
+from mopn.model.spec import REAL_TIME, ModelSpec, PoseSearch, ScaleSpec, Zoom
 
 FAST = ModelSpec(
     architecture=MopnArchitecture(
@@ -53,7 +53,7 @@ CAREFUL = ModelSpec(
         head_width=128,
         head_blocks=3,
     ),
-    scale=ScaleSpec(min_pixels=_FOUR_TILES, max_pixels=_FOUR_TILES, zoom=Zoom()),
+    scale=ScaleSpec(min_pixels=_FOUR_TILES, max_pixels=_FOUR_TILES, zoom=Zoom(), pose=PoseSearch()),
     chest_offset_cells=2,
     precision="fastest",
     int8_weights=True,

@@ -1,6 +1,5 @@
 """`ModelSpec`: everything that a model file states about its network and how to run it."""
 
-import math
 from collections.abc import Sequence
 from typing import Annotated, Literal, Self
 
@@ -29,26 +28,48 @@ def pool_over_people(features: Sequence[FeatureMap], density: DensityMap) -> Arr
     return np.concatenate(means)
 
 
-class HeightRegressor(StrictModel, frozen=True):
-    """A linear regression from the extractor's features to the logarithm of people's height."""
+class Regressor(StrictModel, frozen=True):
+    """A linear regression on the extractor's features, as `pool_over_people` gives them."""
 
     slopes: tuple[float, ...]  # one for each channel of the feature maps
     offset: float
 
-    def person_height_px(self, features: Sequence[FeatureMap], density: DensityMap) -> float:
-        """Estimates people's mean height, in pixels of the working size."""
-        return math.exp(pool_over_people(features, density) @ self.slopes + self.offset)
+    def __call__(self, pooled: Array) -> float:
+        return float(pooled @ self.slopes + self.offset)
+
+
+class PoseRegressors(StrictModel, frozen=True):
+    """Stand in for the outputs of these names, in a network that lacks them."""
+
+    up_x: Regressor
+    up_y: Regressor
+    log_aspect: Regressor
+
+
+class PoseSearch(StrictModel, frozen=True):
+    """When a picture is turned or stretched, by how its people look."""
+
+    regressors: PoseRegressors | None = None
+    doubt_people: PositiveFloat = 1
+    """People of no opinion, who are added to the vote so that few cannot win it."""
+    min_turn_agreement: PositiveFloat = 0.4
+    """The mean cosine, over people, above which a picture is taken to be turned that way."""
+    min_squeeze: Annotated[float, Field(gt=1)] = 1.3
+    """People who look this many times too narrow or too wide have their picture stretched."""
+    max_squeeze: Annotated[float, Field(gt=1, le=4)] = 2
+    """The most by which it is stretched."""
 
 
 class ScaleSearch(StrictModel, frozen=True):
     """The sizes at which a network counts well, by which each scene finds its working size."""
 
-    height_regressor: HeightRegressor
+    height_regressor: Regressor
+    """To the logarithm of people's height, in pixels of the working size."""
     usual_pixels: PositiveInt = 640 * 480
     """The area at which the search starts."""
     smallest_pixels: PositiveInt = 320 * 240
     """The least area that it may choose."""
-    largest_pixels: PositiveInt = 1280 * 864
+    largest_pixels: PositiveInt = 1280 * 960
     """The greatest area that it may choose. More finds smaller people, and is slower."""
     min_person_height_px: PositiveFloat = 46
     """A scene whose people are shorter than this, on average, is enlarged."""
@@ -85,14 +106,6 @@ class Zoom(StrictModel, frozen=True):
     """Times the picture's own width: the largest size that is worth counting."""
     max_pixels: Annotated[int, Field(gt=0, le=10**8)] = 40_000_000
     """The largest area that is counted, which bounds memory and time."""
-    doubt_people: PositiveFloat = 1
-    """People of no opinion, added to the vote on turning or stretching, so that few cannot win."""
-    min_turn_agreement: PositiveFloat = 0.4
-    """The mean cosine, over people, above which a picture is taken to be turned that way."""
-    min_squeeze: Annotated[float, Field(gt=1)] = 1.3
-    """People who look this many times too narrow or too wide have their picture stretched."""
-    max_squeeze: Annotated[float, Field(gt=1, le=4)] = 2.2
-    """The most by which it is stretched."""
 
 
 class ScaleSpec(StrictModel, frozen=True):
@@ -106,6 +119,8 @@ class ScaleSpec(StrictModel, frozen=True):
     """With one, each scene finds the area that suits its people."""
     zoom: Zoom | None = None
     """With one, that area is only the first, and each part of a frame gets the size it needs."""
+    pose: PoseSearch | None = None
+    """With one, a turned or squeezed picture is set right first."""
     crops_letterbox: bool = False
     """Whether black bars are cut off first. Not for a size that was learned with them on."""
 
@@ -129,6 +144,9 @@ class ModelSpec(StrictModel, frozen=True):
     chest_offset_cells: NonNegativeInt = 3
     """Between key frames, a head's density moves with the flow this far below it. Flow is truer on
     the chest than on the head, around which is background."""
+    max_unexplained_share: PositiveFloat | None = None
+    """Of the pixels that changed since the last frame. If the flow fails to explain more, a frame
+    is decoded alone. None suits a network that has learned how far apart its frames are."""
     every_frame: bool = False
     """Whether the network runs on every frame, and not only on key frames."""
     masks_roi: bool = False
@@ -153,19 +171,22 @@ class ModelSpec(StrictModel, frozen=True):
             raise ValueError(
                 f"zoom needs tiles, an even number of cells, and {', '.join(ZOOM_OUTPUTS)}"
             )
+        pose = self.scale.pose
+        if pose and not (self.scale.zoom if architecture.tiling else pose.regressors):
+            raise ValueError("a pose search needs zoom on tiles, and otherwise regressors")
         return self
 
     def on_every_frame(self) -> "ModelSpec":
         return self.model_copy(update={"every_frame": True})
 
-    def with_sizing(self, sizing: Sizing) -> "ModelSpec":
-        """The same, with a fixed working size in place of any search."""
-        return self.model_copy(update={"scale": ScaleSpec.fixed(sizing)})
+    def with_scale(self, **changes: object) -> "ModelSpec":
+        """The same, with these fields of its `scale` changed."""
+        return self.model_copy(update={"scale": self.scale.model_copy(update=changes)})
 
-    def with_search(self, search: ScaleSearch) -> "ModelSpec":
-        """The same, finding each scene's working size. Bars would mislead the search."""
-        scale = self.scale.model_copy(update={"search": search, "crops_letterbox": True})
-        return self.model_copy(update={"scale": scale})
+    def with_sizing(self, sizing: Sizing) -> "ModelSpec":
+        """The same, with a fixed working size in place of any search or zoom."""
+        pose = None if self.scale.zoom else self.scale.pose
+        return self.with_scale(**sizing.model_dump(), search=None, zoom=None, pose=pose)
 
     def working_size(self, size: Size, sizing: Sizing | None = None) -> Size:
         """Scales a frame's size to whole cells, so that the density map covers it exactly."""

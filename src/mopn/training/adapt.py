@@ -1,18 +1,21 @@
 """Tuning a model to one camera, from a few labelled frames."""
 
+import math
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from statistics import fmean, median
+from statistics import fmean, median, mode
 from tempfile import TemporaryDirectory
 
 import numpy as np
 import torch
 
 from mopn.annotations.policy import LabelPolicy
-from mopn.arrays import Size
-from mopn.counting.pipeline import count_frames
+from mopn.counting.derived import DerivedFrame, place
+from mopn.counting.letterbox import without_letterbox
+from mopn.counting.pose import Pose
+from mopn.counting.view import View
 from mopn.datasets.clips import Clip, Dataset, label_hashes
 from mopn.datasets.own_footage import OWN_FOOTAGE_CREDIT, labelled_clip
 from mopn.engines.base import Engine
@@ -135,14 +138,32 @@ def _evenly_spaced(clips: Sequence[Clip], at_most: int) -> Sequence[Clip]:
     return clips[:: 1 + len(clips) // at_most]
 
 
-def _median_sizing(engine: Engine, clips: Sequence[Clip]) -> Sizing:
-    """Finds the working size at which the engine usually counts this camera."""
-    sizes: list[Size] = [
-        result.working_size
-        for clip in _evenly_spaced(clips, SETTINGS.sizing_frames)
-        for _, result in count_frames(clip.frames(), engine)
-    ]
-    return Sizing.of(median(width * height for width, height in sizes))
+def _usual_view(engine: Engine, clips: Sequence[Clip]) -> tuple[Pose, Sizing]:
+    """Finds the pose and the working size at which the engine usually counts this camera."""
+    poses, areas = [], []
+    for clip in _evenly_spaced(clips, SETTINGS.sizing_frames):
+        view = View(engine)
+        *_, frame = _cropped_frames(clip, engine)
+        areas.append(math.prod(view.start_scene(frame).working_size))
+        poses.append(view.pose)
+    return mode(poses), Sizing.of(median(areas))
+
+
+def _cropped_frames(clip: Clip, engine: Engine) -> Iterator[Frame]:
+    frames = clip.frames(SETTINGS.warmup_frames)
+    return without_letterbox(frames) if engine.spec.scale.crops_letterbox else frames
+
+
+def _as_counted(clip: Clip, engine: Engine, pose: Pose) -> Clip:
+    """Stores a clip again as the network will see it: without bars, and in this pose."""
+    frames = [pose.of(frame) for frame in _cropped_frames(clip, engine)]
+    if not any(isinstance(frame, DerivedFrame) for frame in frames):
+        return clip
+    ((index, heads),) = clip.heads.items()
+    files = tuple(file.with_stem(f"{clip.files[-1].stem}-{file.stem}") for file in clip.files)
+    for file, frame in zip(files, frames, strict=True):
+        file.write_bytes(to_jpeg(frame.picture(frame.size)))
+    return Clip(files, {index: place(heads, frames[index])})
 
 
 def _training_data(train: list[Clip], held_out: list[Clip], sizing: Sizing) -> TrainingData:
@@ -248,7 +269,9 @@ def adapt(
     with TemporaryDirectory(prefix="mopn-") as folder:
         whole, clips = _extract_clips(source, labels, policy, Path(folder))
         train, held_out = _split(clips)
-        training_data = _training_data(train, held_out, _median_sizing(initial_engine, train))
+        pose, sizing = _usual_view(initial_engine, train)
+        counted = [_as_counted(clip, initial_engine, pose) for clip in train]
+        training_data = _training_data(counted, held_out, sizing)
         config = TrainConfig(recipe, training_data, sigma=recipe.sigma, minutes=minutes)
         checkpoint = Checkpoint(describe_request(config, initial_weights))
         network = initial_weights.network(config)

@@ -1,5 +1,7 @@
-"""Fitting the height regressor, which reads people's height off the extractor's features."""
+"""Fitting the regressors that read people's height and pose off the extractor's features."""
 
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -7,19 +9,24 @@ import numpy as np
 from mopn.arrays import Array, size_of
 from mopn.datasets.targets import density_target
 from mopn.engines.base import Engine
-from mopn.model.spec import HeightRegressor, pool_over_people
+from mopn.model.spec import PoseRegressors, Regressor, pool_over_people
 from mopn.training.data.copy_paste import CopyPaste
+from mopn.training.data.geometric import Distortion
 from mopn.training.data.photometric import photometric_augment
-from mopn.training.data.shots import View, log_uniform
+from mopn.training.data.pools import Pool
+from mopn.training.data.shots import Rng, View, log_uniform
 from mopn.training.data.store import FrameStore
+
+TURNING = Distortion(turn_chance=0.75, tilt_chance=0.1, squeeze_chance=0.15, coarse_chance=0.1)
+SQUEEZING = Distortion(turn_chance=0, tilt_chance=0.1, squeeze_chance=0.6, coarse_chance=0.1)
 
 
 @dataclass(frozen=True)
 class CalibrationSettings:
-    """How the height regressor is fitted."""
+    """How the regressors are fitted."""
 
     max_crops: int = 1500
-    """The crops that it is fitted to, unless the run has fewer training frames."""
+    """The crops that each is fitted to, unless the run has fewer training frames."""
     crop_side_px: int = 256
     """Their size."""
     person_heights_px: tuple[float, float] = (16, 360)
@@ -35,44 +42,72 @@ class CalibrationSettings:
 SETTINGS = CalibrationSettings()
 
 
-def _features_of_people(engine: Engine, view: View) -> tuple[Array, float]:
-    """Averages the features over the people who are found, and counts those people."""
-    assert view.heads is not None
-    features = engine.extract(view.picture)()
-    stride = engine.spec.architecture.density_stride
-    target = density_target(view.heads, size_of(view.picture), stride, SETTINGS.head_sigma_px)
-    density = engine.decode(features).density * (target > 0)
-    return pool_over_people(engine.feature_maps(features), density + 1e-12), density.sum()
-
-
-def _ridge_regression(features: Array, log_heights: Array, weights: Array) -> HeightRegressor:
+def _ridge_regression(features: Array, wanted: Array, weights: Array) -> Regressor:
     """Fits to one row of features for each crop. The weights sum to one."""
     mean_features = weights @ features
-    mean_log_height = weights @ log_heights
+    mean_wanted = weights @ wanted
     deviations = features.std(axis=0) + 1e-3
     standardised = (features - mean_features) / deviations
     weighted = standardised.T * weights
     normal_matrix = weighted @ standardised + SETTINGS.ridge * np.eye(features.shape[1])
-    slopes = np.linalg.solve(normal_matrix, weighted @ (log_heights - mean_log_height)) / deviations
-    return HeightRegressor(slopes=tuple(slopes), offset=mean_log_height - mean_features @ slopes)
+    slopes = np.linalg.solve(normal_matrix, weighted @ (wanted - mean_wanted)) / deviations
+    return Regressor(slopes=tuple(slopes), offset=mean_wanted - mean_features @ slopes)
 
 
-def fit_height_regressor(engine: Engine, pool: CopyPaste, crops: int, seed: int) -> HeightRegressor:
-    """Fits by ridge regression, on crops into which people of a known height were pasted."""
-    rng = np.random.default_rng(seed)
-    store = FrameStore()
-    side = engine.spec.architecture.nearest_side(SETTINGS.crop_side_px)
-    rows = []
-    log_heights = []
-    weights = []
-    for _ in range(crops):
-        height_px = log_uniform(rng, *SETTINGS.person_heights_px)
-        of_one_height = replace(pool, person_heights_px=(height_px, height_px), chance=1)
-        (view,) = photometric_augment(of_one_height.draw(rng, store, side, 1), rng, strength=1)
-        features, people = _features_of_people(engine, view)
-        rows.append(features)
-        log_heights.append(np.log(height_px))
-        weights.append(min(people, SETTINGS.full_weight_people) + 1e-6)
-    return _ridge_regression(
-        np.array(rows, float), np.array(log_heights), np.array(weights) / sum(weights)
-    )
+class Calibration:
+    """Fits regressors for one network, on random crops whose people's height or pose is known."""
+
+    def __init__(self, engine: Engine, crops: int, seed: int):
+        self._engine = engine
+        self._crops = crops
+        self._rng: Rng = np.random.default_rng(seed)
+        self._store = FrameStore()
+        self._side = engine.spec.architecture.nearest_side(SETTINGS.crop_side_px)
+
+    def height_regressor(self, pool: CopyPaste) -> Regressor:
+        """Fits to crops into which people of one height were pasted."""
+        views, log_heights = [], []
+        for _ in range(self._crops):
+            height_px = log_uniform(self._rng, *SETTINGS.person_heights_px)
+            of_one_height = replace(pool, person_heights_px=(height_px, height_px), chance=1)
+            views += of_one_height.draw(self._rng, self._store, self._side, 1)
+            log_heights.append(math.log(height_px))
+        (regressor,) = self._fit(views, log_heights)
+        return regressor
+
+    def pose_regressors(self, pools: Sequence[Pool]) -> PoseRegressors:
+        """Fits to turned and to squeezed crops, drawn from each pool in turn."""
+
+        def distorted(distortion: Distortion) -> tuple[Sequence[View], Array, Array]:
+            crops = (
+                distortion.draw(pools[number % len(pools)], self._rng, self._store, self._side)
+                for number in range(self._crops)
+            )
+            views, angles, log_aspects = zip(*crops, strict=True)
+            return views, np.array(angles), np.array(log_aspects)
+
+        views, angles, _ = distorted(TURNING)
+        up_x, up_y = self._fit(views, np.sin(angles), -np.cos(angles))
+        views, _, log_aspects = distorted(SQUEEZING)
+        (log_aspect,) = self._fit(views, log_aspects)
+        return PoseRegressors(up_x=up_x, up_y=up_y, log_aspect=log_aspect)
+
+    def _fit(self, views: Sequence[View], *wanted: Sequence[float] | Array) -> list[Regressor]:
+        """Fits a regressor to each list of values, which has one for each view."""
+        rows, people = zip(*map(self._features_of_people, views), strict=True)
+        weights = np.minimum(people, SETTINGS.full_weight_people).astype(float) + 1e-6
+        return [
+            _ridge_regression(np.array(rows, float), np.array(values), weights / weights.sum())
+            for values in wanted
+        ]
+
+    def _features_of_people(self, view: View) -> tuple[Array, float]:
+        """Averages the features over the people who are found, and counts those people."""
+        engine = self._engine
+        (view,) = photometric_augment([view], self._rng, strength=1)
+        heads, _ = view.labels()
+        features = engine.extract(view.picture)()
+        stride = engine.spec.architecture.density_stride
+        target = density_target(heads, size_of(view.picture), stride, SETTINGS.head_sigma_px)
+        density = engine.decode(features).density * (target > 0)
+        return pool_over_people(engine.feature_maps(features), density + 1e-12), density.sum()

@@ -153,7 +153,11 @@ _FAST = Recipe(
 # The general mix validates on stills, which cannot show a drift in the motion decoder's mean count.
 # So its flicker term, which pulls that count down, is weak, and most of its change is undone.
 _FAST_ON_GENERAL_MIX = (
-    replace(_FAST, loss=losses.with_false_positive_penalty)
+    replace(
+        _FAST,
+        spec=presets.FAST.model_copy(update={"max_unexplained_share": 0.5}),
+        loss=losses.with_false_positive_penalty,
+    )
     .with_stage(0, share=0.85, learning_rate=8e-4, final_learning_rate=4e-5, freezes_stem=True)
     .with_stage(1, share=0.07, freezes_stem=True, keeps_best=False)
     .with_stage(

@@ -10,7 +10,7 @@ from mopn.engines.openvino import OpenVinoEngine
 from mopn.evaluation.plots import plot_learning
 from mopn.model.card import Card
 from mopn.model.file import ModelFile
-from mopn.model.spec import ScaleSearch
+from mopn.model.spec import PoseSearch, ScaleSearch
 from mopn.training import calibration
 from mopn.training.checkpoint import Checkpoint
 from mopn.training.config import TrainConfig
@@ -30,14 +30,19 @@ def curves_path(output: Path) -> Path:
     return output.with_suffix(".curves.png")
 
 
-def _with_scale_search(model: ModelFile, config: TrainConfig) -> ModelFile:
-    """Fits a height regressor and adds a scale search, if the data has people of known height."""
-    pool = config.training_data.height_pool
-    if pool is None:
+def _for_unknown_cameras(model: ModelFile, config: TrainConfig) -> ModelFile:
+    """Lets a model find each camera's size and pose, if the data has people to calibrate it on."""
+    pools = config.training_data.calibration_pools
+    if pools is None:
         return model
     crops = min(calibration.SETTINGS.max_crops, frame_count(config.training_data.train))
-    regressor = calibration.fit_height_regressor(OpenVinoEngine(model), pool, crops, config.seed)
-    return replace(model, spec=model.spec.with_search(ScaleSearch(height_regressor=regressor)))
+    fitter = calibration.Calibration(OpenVinoEngine(model), crops, config.seed)
+    spec = model.spec.with_scale(
+        search=ScaleSearch(height_regressor=fitter.height_regressor(pools.heights)),
+        pose=PoseSearch(regressors=fitter.pose_regressors(pools.poses)),
+        crops_letterbox=True,  # bars would mislead the search
+    )
+    return replace(model, spec=spec)
 
 
 def train(
@@ -61,7 +66,7 @@ def train(
     card = make_card(config, initial_weights, checkpoint)
     if accelerator.is_main_process:
         model = export(network, graphs, config.spec, card)
-        _with_scale_search(model, config).write(output)
+        _for_unknown_cameras(model, config).write(output)
         plot_learning(checkpoint.losses, checkpoint.history, curves_path(output))
         checkpoint_file.unlink()
     return card

@@ -5,11 +5,13 @@ import re
 
 import numpy as np
 import pytest
+from footage import barred, save
 from tiny_models import tiny_model
 
 import mopn
 from mopn.model.file import ModelFile
 from mopn.training import adapt
+from mopn.video.source import frames_at
 
 
 @pytest.fixture
@@ -102,6 +104,27 @@ def test_a_network_of_another_shape_is_tuned(adapting, tmp_path, warp_strides):
     assert not any(name.startswith("extractor.parts.0.0.") for name in changed)  # the stem
     assert any(name.startswith("extractor.parts.0.1.") for name in changed)
     assert "baseline.head.weight" in changed
+
+
+def test_bars_change_neither_the_size_that_is_learned_nor_the_count(
+    cli, camera, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(adapt, "ADAPTING", adapt.ADAPTING.with_stage(0, steps=2))
+    pictures = [frame.picture(frame.size) for frame in frames_at(camera.video, [0, 10])]
+    counts = []
+    for bar in (0, 120):
+        folder = tmp_path / f"bar{bar}"
+        for number, picture in enumerate(pictures):
+            save(folder / f"{number}.png", barred(picture, bar, 0))
+        rows = [f"{n},{x + bar},{y}" for n in (0, 1) for x, y in camera.heads[10 * n]]
+        (labels := tmp_path / "labels.csv").write_text("\n".join(["frame,x,y", *rows]))
+        model = tmp_path / "camera.mopn"
+        assert cli("adapt", folder, "--labels", labels, "-o", model, "--minutes", 60).status == 0
+        counts += [
+            mopn.Counter(model).count(barred(pictures[1], side, 0)).count for side in (0, 120)
+        ]
+    assert counts[0] > 1
+    assert counts == pytest.approx([counts[0]] * 4, rel=0.04)
 
 
 def test_options_that_would_do_nothing_are_not_offered(cli):

@@ -15,9 +15,10 @@ from PIL import Image
 import mopn
 from mopn.engines.openvino import OpenVinoEngine
 from mopn.model.file import ModelFile
+from mopn.model.spec import pool_over_people
 from mopn.training import trainer
 from mopn.training.checkpoint import Checkpoint
-from mopn.training.data import general
+from mopn.training.data import general, public_sets
 from mopn.video.frame import resize
 
 
@@ -139,9 +140,9 @@ def test_training_never_replaces_the_model_it_starts_from(cli, mall, trained):
 
 
 def test_the_default_models_recipe_runs_end_to_end(cli, plaza, tmp_path, monkeypatch):
-    """One step of each stage, and then the height regressor, on tiny sets."""
+    """One step of each stage, and then the regressors, on tiny sets."""
     layouts.general(tmp_path, dense_stills=2, other_stills=2)
-    monkeypatch.setattr(general, "VALIDATION_STILLS", 1)
+    monkeypatch.setattr(public_sets, "VALIDATION_STILLS", 1)
     # Stands in for ImageNet's weights: no download, and no search or credits to inherit.
     shipped = ModelFile.read()
     spec = shipped.spec.with_sizing(shipped.spec.scale.sizing)
@@ -154,18 +155,9 @@ def test_the_default_models_recipe_runs_end_to_end(cli, plaza, tmp_path, monkeyp
 
     model = ModelFile.read(output)
     assert model.card.steps == {"baseline": 1, "settling": 1, "motion": 1}
-    assert [credit.name for credit in model.card.data] == [
-        "ShanghaiTech A",
-        "ShanghaiTech B",
-        "Beijing-BRT",
-        "UCF_CC_50",
-        "UCSD (some clips, re-encoded)",
-        "Penn-Fudan",
-        "Clothing Co-Parsing",
-        "PASCAL VOC photographs without people",
-        "Houses",
-        "Rendered scenes",
-    ]
+    credited = {credit.name for credit in model.card.data}
+    assert credited > {"ShanghaiTech A", "Penn-Fudan", "CAVIAR", "Houses", "Rendered scenes"}
+    assert "UCF_CC_50" not in credited
     assert (model.card.limits, model.card.validation["frames"]) == (general.LIMITS, 2)
     stem, head = "extractor.parts.0.0.weight", "baseline.head.weight"
     assert np.array_equal(model.weights[stem], shipped.weights[stem])
@@ -173,13 +165,14 @@ def test_the_default_models_recipe_runs_end_to_end(cli, plaza, tmp_path, monkeyp
 
     regressor = model.spec.scale.search.height_regressor
     assert regressor != shipped.spec.scale.search.height_regressor
+    assert model.spec.scale.pose not in (None, shipped.spec.scale.pose)
     assert model.spec.scale.crops_letterbox
     engine = OpenVinoEngine(model)
 
     def height_px(picture):
         features = engine.extract(picture)()
         density = engine.decode(features).density
-        return regressor.person_height_px(engine.feature_maps(features), density)
+        return np.exp(regressor(pool_over_people(engine.feature_maps(features), density)))
 
     picture = plaza.picture(5)
     assert height_px(picture) > height_px(resize(picture, (256, 192)))

@@ -8,6 +8,7 @@ from mopn.datasets.clips import inside
 from mopn.datasets.own_footage import own_footage
 from mopn.training.config import TrainConfig
 from mopn.training.data.general import general_training_data
+from mopn.training.data.public_sets import PublicSets
 from mopn.training.data.store import FrameStore
 from mopn.training.data.training_data import TrainingData
 from mopn.training.recipes import RECIPES
@@ -16,14 +17,14 @@ from mopn.training.recipes import RECIPES
 def test_the_general_mix_takes_only_what_the_default_model_may_learn_from(tmp_path):
     layouts.general(tmp_path)
     training_data = general_training_data(tmp_path)
-    used = {
-        clip.files[0].relative_to(tmp_path).as_posix()
-        for clip in (*training_data.train, *training_data.validation)
-    }
+    files = [clip.files[0] for clip in (*training_data.train, *training_data.validation)]
+    files += [each.file for each in PublicSets(tmp_path).empty]
+    used = {file.relative_to(tmp_path).as_posix() for file in files}
     assert not [name for name in used if "test" in name]
     assert {name for name in used if name.startswith(("voc", "ucsd"))} == {
-        "voc/JPEGImages/2.jpg",
-        "voc/JPEGImages/3.jpg",
+        "voc2012/JPEGImages/2.jpg",
+        "voc2012/JPEGImages/3.jpg",
+        "voc2012/JPEGImages/a.jpg",
         "ucsd/clips/004.avi",
     }
     assert "ShanghaiTech/part_A/train_data/images/IMG_122.jpg" in used

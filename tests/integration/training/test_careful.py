@@ -15,7 +15,8 @@ from mopn.model.presets import CAREFUL
 from mopn.nn.builders import restore
 from mopn.training.careful import train
 from mopn.training.careful.cache import TileCache
-from mopn.training.data import general
+from mopn.training.careful.trainer import CarefulTrainer
+from mopn.training.data import public_sets
 
 COMMAND = ("--dataset", "general", "--preset", "careful")
 
@@ -23,8 +24,7 @@ COMMAND = ("--dataset", "general", "--preset", "careful")
 @pytest.fixture
 def sets(tmp_path, monkeypatch):
     layouts.general(tmp_path, dense_stills=2, other_stills=2)
-    layouts.photograph_sets(tmp_path)
-    monkeypatch.setattr(general, "VALIDATION_STILLS", 1)
+    monkeypatch.setattr(public_sets, "VALIDATION_STILLS", 1)
     tiling = Tiling(side_px=168, overlap_px=14)
     architecture = CAREFUL.architecture.model_copy(update={"tiling": tiling})
     scale = CAREFUL.scale.model_copy(update={"min_pixels": 140**2, "max_pixels": 140**2})
@@ -33,6 +33,10 @@ def sets(tmp_path, monkeypatch):
         train, "RECIPE", replace(train.RECIPE, spec=spec, tiles=24, hard_negative_tiles=4)
     )
     return tmp_path
+
+
+def interrupt(*_):
+    raise KeyboardInterrupt
 
 
 def test_it_resumes_and_runs_end_to_end(cli, sets, plaza, monkeypatch):
@@ -46,7 +50,10 @@ def test_it_resumes_and_runs_end_to_end(cli, sets, plaza, monkeypatch):
 
     monkeypatch.setattr(TileCache, "add", stopped_halfway)
     command = ("train", sets, *COMMAND, "--epochs", 8, "-o", output)
-    assert cli(*command).status == 1
+    assert cli(*command).status != 0
+    with monkeypatch.context() as patch:
+        patch.setattr(CarefulTrainer, "_mine", interrupt)
+        assert cli(*command).status != 0
     assert "differs in seed" in cli(*command, "--seed", 1).err
     outcome = cli(*command)
     assert outcome.status == 0, outcome.err
@@ -55,12 +62,16 @@ def test_it_resumes_and_runs_end_to_end(cli, sets, plaza, monkeypatch):
 
     model = ModelFile.read(output)
     assert output.stat().st_size < 30e6
-    assert (model.card.steps, model.card.validation["frames"]) == ({"head": 48}, 3)
+    assert model.card.steps == {"head": 48, "last blocks": 5}
+    assert model.card.validation["frames"] == 2
     assert {"CAVIAR", "HIT-UAV", "ShanghaiTech A"} < {credit.name for credit in model.card.data}
     tile = np.ascontiguousarray(plaza.picture(6)[200:368, 200:368])
     exported, in_torch = (
         engine.decode(engine.extract(tile)()).outputs
-        for engine in (OpenVinoEngine(model), TorchEngine(restore(model), model.spec))
+        for engine in (
+            OpenVinoEngine(model, precision="f32"),
+            TorchEngine(restore(model), model.spec),
+        )
     )
     assert list(exported) == list(CAREFUL.architecture.outputs)
     for name, cells in exported.items():

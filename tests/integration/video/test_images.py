@@ -77,4 +77,4 @@ def test_unrelated_photographs_of_mixed_sizes_count_as_they_do_alone(cli, fake_e
     (tmp_path / "Thumbs.db").write_text("stray")
     rows = [(row["file"], row["count"]) for row in cli("count", tmp_path).rows]
     assert rows == [("1.png", "4.000"), ("2.JPG", "5.000"), ("10.webp", "6.000")]
-    assert [call.state for call in fake_engines[0].decoded] == [None] * 3
+    assert [call.state for call in fake_engines[-1].decoded] == [None] * 3

@@ -78,3 +78,13 @@ def test_carrying_keeps_everybody(seed, spread, coarser, chest_offset):
     assert after.shape == density.shape
     assert after.min() >= 0
     assert after.sum() == pytest.approx(density.sum(), rel=1e-4)
+
+
+def test_frames_too_far_apart_for_the_flow_are_each_decoded_alone():
+    engine = FakeEngine(SPEC.model_copy(update={"max_unexplained_share": 0.5, "every_frame": True}))
+    rng = np.random.default_rng(0)
+    places = [rng.uniform(40, (600, 400), (24, 2)) for _ in range(3)]
+    places.append(places[-1] + (4, 0))
+    results = results_of(markers.frames(map(markers.picture, places)), engine)
+    assert [call.state is None for call in engine.decoded] == [True, True, True, False]
+    assert all(result.flow is not None for result in results[1:])

@@ -3,6 +3,7 @@ import markers
 import numpy as np
 from footage import barred
 
+import mopn
 from mopn.counting.letterbox import without_letterbox
 from mopn.video.frame import Frame
 
@@ -24,3 +25,16 @@ def test_edges_that_fade_into_the_night_are_no_bars(plaza):
     night = plaza.picture(6) * np.clip(1 - 1.4 * np.hypot(x, y), 0, 1)[..., None]
     assert not night[:, :60].any()
     assert next(without_letterbox([Frame.of(night.astype(np.uint8))])).size == (640, 480)
+
+
+def test_a_mark_in_a_thin_bar_leaves_it_a_bar_but_a_thick_one_may_hide_someone(plaza):
+    for rows, size in ((16, (640, 480)), (120, (640, 600))):
+        picture = np.pad(plaza.picture(6), [(rows, 0), (0, 0), (0, 0)])
+        picture[2:10, 300:304] = 255
+        assert next(without_letterbox([Frame.of(picture)])).size == size
+
+
+def test_a_chosen_size_is_that_of_the_picture_between_the_bars(fake_engines):
+    picture = barred(markers.picture(16), 200, 0)
+    assert mopn.Counter("fast", megapixels=0.3072).count(picture).count == 16
+    assert fake_engines[0].extracted == [(640, 480)]

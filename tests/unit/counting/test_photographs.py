@@ -15,7 +15,7 @@ def engines(monkeypatch):
     built = {}
 
     def engine(options, model=None):
-        name = (model or options.model_file()).card.preset
+        name = model.card.preset if model else options.model_path().stem
         return built.setdefault(name, FakeEngine.for_options(options))
 
     monkeypatch.setattr(EngineOptions, "engine", engine)

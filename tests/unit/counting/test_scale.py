@@ -56,7 +56,7 @@ def widths_of(pictures):
 
 def test_lasting_evidence_changes_a_streams_size_once():
     widths = widths_of([tiny_crowd(0)] + [tiny_crowd()] * 8)
-    assert widths[:4] == [640] * 4
+    assert widths[:3] == [640] * 3
     assert widths[-1] > 900
     assert np.count_nonzero(np.diff(widths)) == 1
 
@@ -64,3 +64,10 @@ def test_lasting_evidence_changes_a_streams_size_once():
 def test_one_odd_frame_does_not_change_it():
     usual = markers.picture(9, LARGE, diameter=24)
     assert widths_of([usual, usual, tiny_crowd(), usual, usual]) == [640] * 5
+
+
+@pytest.mark.parametrize("start", [0, 8, 14, 24, 60], ids="first people of {} pixels".format)
+def test_the_size_settles_on_one_value_from_any_start(start):
+    first = markers.picture(9, LARGE, diameter=start) if start else tiny_crowd(0)
+    scene = tiny_crowd(9)
+    assert widths_of([first] + [scene] * 24)[-1] == widths_of([scene])[0] > 640

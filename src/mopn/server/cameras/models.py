@@ -118,6 +118,8 @@ class Models:
                 f"--labels={frames / labelling.file.name}",
                 str(frames),
             ]
+            if self._options.megapixels:
+                arguments.insert(0, f"--megapixels={self._options.megapixels}")
             status, report, message = self._run_adapt_command(arguments, scratch)
         before = report.get("before")
         after = report.get("after")

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from timm.layers import Attention
 from torch import Tensor, nn
 
 from mopn.arrays import Array
@@ -40,8 +41,9 @@ class CarefulTrainer:
         self._last_blocks = self.network.extractor.last_blocks()
         self._trainable = nn.ModuleDict({"head": self._head, "blocks": self._last_blocks})
         self._device = self.network.extractor.mean.device
-        for block in self._last_blocks:  # on a CPU, the fused kernel's gradient is twice as slow
-            block.attn.fused_attn = self._device.type != "cpu"
+        for layer in self._last_blocks.modules():
+            if isinstance(layer, Attention):  # on a CPU, the fused kernel's gradient is slow
+                layer.fused_attn = self._device.type != "cpu"  # type: ignore[misc]
 
     def run(self) -> None:
         """Runs the stages that are left."""

@@ -10,7 +10,7 @@ from mopn.training.data.geometric import Distorting, Distortion, Photographs
 from mopn.training.data.hard_negatives import Detailed, Mosaic
 from mopn.training.data.pools import Blanks, Footage, Pool, RenderedScenes
 from mopn.training.data.public_sets import RENDERED, PublicSets, torsos_to_heads
-from mopn.training.data.training_data import TrainingData
+from mopn.training.data.training_data import CalibrationPools, TrainingData
 
 # Mild, because a small network has little to spare, and counting sets a turned camera upright.
 DISTORTION = Distortion(
@@ -49,11 +49,23 @@ def _pools(sets: PublicSets) -> list[tuple[float, Pool]]:
     ]
 
 
+def _calibration_pools(sets: PublicSets) -> CalibrationPools:
+    pasted = CopyPaste(Photographs(sets.empty, (0.6, 2)), sets.people, chance=1, max_people=30)
+    streets = Photographs(sets.streets, (0.35, 1.2), aim_chance=1)
+    others = (
+        Photographs(sets.stations, (0.6, 1.9), aim_chance=1),
+        Photographs(sets.packed_crowds, (0.6, 1.6)),
+        Photographs(sets.coco, (0.4, 1.0), aim_chance=1),
+        Photographs(sets.hard_hats, (0.4, 0.9), aim_chance=1),
+        Photographs(sets.pavements, (0.3, 0.8), aim_chance=1),
+    )
+    return CalibrationPools(heights=pasted, poses=[streets, streets, pasted, *others])
+
+
 def general_training_data(root: Path) -> TrainingData:
     """Loads the mix from a folder of data sets."""
     sets = PublicSets(root)
     train = sets.training_clips()
-    empty_scenes = Photographs(sets.empty, (0.6, 2))
     return TrainingData(
         dataset=Dataset(RENDERED, train, test=[], sizing=REAL_TIME, sigma=None),
         credits=sets.credits(),
@@ -61,6 +73,6 @@ def general_training_data(root: Path) -> TrainingData:
         validation=sets.validation_stills(sets.shanghaitech_b, sets.beijing_brt),
         pools=[(share, Distorting(pool, DISTORTION)) for share, pool in _pools(sets)],
         augment_strength=1.0,
-        height_pool=CopyPaste(empty_scenes, sets.people, chance=1, max_people=30),
+        calibration_pools=_calibration_pools(sets),
         limits=LIMITS,
     )

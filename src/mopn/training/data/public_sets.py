@@ -71,7 +71,7 @@ def _training_stills(dataset: Dataset) -> Sequence[Clip]:
 
 @dataclass(frozen=True)
 class PublicSets:
-    """The sets in one folder, laid out as `docs/default-model.md` says. Each is read when needed."""
+    """The sets in one folder, laid out as `docs/default-model.md` says. Each is read lazily."""
 
     root: Path
 

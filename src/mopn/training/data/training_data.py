@@ -2,12 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from mopn.datasets.clips import Clip, Dataset, hold_out
 from mopn.errors import MopnError
 from mopn.model.card import Credit
 from mopn.training.data.copy_paste import CopyPaste
 from mopn.training.data.pools import Footage, Pool
+
+
+class CalibrationPools(NamedTuple):
+    """Where the crops come from to which a model's regressors are fitted."""
+
+    heights: CopyPaste  # people of known height
+    poses: Sequence[Pool]  # upright people of their true shape
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,8 +31,8 @@ class TrainingData:
     """Each with its share of the random shots."""
     augment_strength: float
     """The strength of photometric augmentation, from 0 to 1."""
-    height_pool: CopyPaste | None = None
-    """People of known height. With it, the model gets a height regressor and a scale search."""
+    calibration_pools: CalibrationPools | None = None
+    """With them, the model searches for each camera's working size and pose."""
     limits: Sequence[str] = ()
     """Where a model that learned from this is known to fail."""
 
