@@ -1,10 +1,10 @@
 """Count crowds in video, in real time, on an ordinary CPU."""
 
 from importlib import import_module
-from typing import TYPE_CHECKING
 
 from mopn.errors import IncompleteError, MopnError
 
+TYPE_CHECKING = False  # importing `typing` would delay the handling of Ctrl-C
 if TYPE_CHECKING:
     from mopn.counting.counter import Counter
     from mopn.counting.result import Result

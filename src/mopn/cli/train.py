@@ -4,7 +4,7 @@ import time
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from cyclopts import Parameter
+from cyclopts import Parameter, validators
 
 from mopn.cli.data_flags import DEFAULT_RECIPE, DataFlags, RecipeFlags, training_progress
 from mopn.cli.terminal import say
@@ -42,7 +42,7 @@ def train(
     data: DataFlags,
     output: Annotated[Path, Parameter(alias="-o")],
     minutes: float | None = None,
-    seed: int = 0,
+    seed: Annotated[int, Parameter(validator=validators.Number(lt=2**64))] = 0,
     options: RecipeFlags = DEFAULT_RECIPE,
 ) -> None:
     """Train the baseline and then the motion decoder. Run it again to resume after a stop.

@@ -20,6 +20,7 @@ CAREFUL_PRESET: Final = "careful"  # it has a trainer of its own, in `training.c
 GENERAL_MIX = "general"
 DATASET_NAMES = (*DATASETS, GENERAL_MIX)
 MAX_SCALE = 4
+MAX_EPOCHS = 1e6
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -83,4 +84,9 @@ class RecipeOptions:
         if not 1 / MAX_SCALE <= self.scale <= MAX_SCALE:
             raise UsageError(
                 f"--scale must be from {1 / MAX_SCALE} to {MAX_SCALE}, not {self.scale:g}"
+            )
+        if self.epochs is not None and not 1 / MAX_EPOCHS <= self.epochs <= MAX_EPOCHS:
+            raise UsageError(
+                f"--epochs must be a number above 0, from {1 / MAX_EPOCHS:g} to {MAX_EPOCHS:g}, "
+                f"not {self.epochs:g}"
             )

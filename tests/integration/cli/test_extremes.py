@@ -4,6 +4,7 @@ import cv2
 import markers
 import numpy as np
 import pytest
+from commands import train_command
 from footage import decode, save
 from PIL import Image
 from scenes import scene
@@ -50,6 +51,14 @@ def test_any_limit_on_the_rate_works(cli, marked_clip, tmp_path, fps, rows):
 @pytest.mark.parametrize("value", ["1e308", "5e-324", "inf", "nan", "0", "-1", HUGE])
 def test_a_number_out_of_range_is_refused(cli, stills, option, value):
     assert cli("count", stills, f"{option}={value}").refused("mopn: ", status=2)
+
+
+@pytest.mark.parametrize(
+    ("option", "value"), [("--epochs", "1e308"), ("--epochs", "5e-324"), ("--seed", HUGE)]
+)
+def test_training_refuses_a_number_out_of_range(cli, tmp_path, option, value):
+    command = train_command(tmp_path, tmp_path / "a.mopn", option, value)
+    assert cli(*command).refused(option, status=2)
 
 
 @pytest.mark.parametrize("size", [(60_000, 1), (1, 60_000), (70_000, 40), (1, 1)])

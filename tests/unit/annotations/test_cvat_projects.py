@@ -74,6 +74,9 @@ def test_a_frame_outside_its_task_is_refused(heads, video):
     export = project([task(1, "hall.mp4"), task(2, "yard.mp4", name="Yard")], track(2, 10, 40))
     with pytest.raises(MopnError, match="task 'Yard' has no frame 10"):
         heads(export, video("yard.mp4"))
+    export = project([task(1, "hall.mp4", size=5), task(2, "yard.mp4")], track(1, 10, 40))
+    with pytest.raises(MopnError, match="has no frame 10"):
+        heads(export, video("hall.mp4"))
 
 
 @pytest.mark.parametrize("label", [track, image])

@@ -54,7 +54,7 @@ def _own_number(frame: str, task: Task) -> int:
 
 def _read_image(path: Path, image: ElementTree.Element, task: Task) -> Iterator[Annotation]:
     name = image.attrib["name"]
-    if task.offset and task.video and (numbered := VIDEO_FRAME.match(name)):
+    if task.frames and task.video and (numbered := VIDEO_FRAME.match(name)):
         name = video_frame_name(_own_number(numbered[1], task), suffix="")
     name = "/".join(filter(None, [image.get("subset"), name]))
     size = float(image.attrib["width"]), float(image.attrib["height"])
@@ -72,7 +72,7 @@ def _read_track(path: Path, track: ElementTree.Element, task: Task) -> Iterator[
         if element.get("outside") != "1":
             frame = element.attrib["frame"]
             location = f"{path}, track {track.get('id')}, frame {frame}"
-            if task.offset:
+            if task.frames:
                 frame = str(_own_number(frame, task))
             template = Annotation(
                 location, frame, None, label, image_size=task.size, may_be_index=True

@@ -19,7 +19,7 @@ class Task(NamedTuple):
     subset: str = ""
     video: str = ""  # its file's name, or empty for pictures
     size: tuple[float, float] | None = None  # of the video
-    frames: range = range(0)  # those that were offered for labelling
+    frames: range = range(0)  # by its own numbers; empty where the export's numbers stand
     offset: int = 0  # what the export adds to its frame numbers
 
 
@@ -70,7 +70,8 @@ def tasks_of(
     if footage is None or footage.is_dir():
         exported = [task for task in tasks if folded(task.subset) in names]
         if footage and footage.parent.name == "images" and exported:
-            return [task._replace(offset=0) for task in exported]  # its files are numbered so too
+            # These are the export's own pictures, which are named by the project's numbers.
+            return [task._replace(frames=range(0)) for task in exported]
         others = [task for task in tasks if task not in numbered]  # found by their file names
     else:
         others = [task for task in tasks if task not in numbered and folded(task.name) in names]
