@@ -8,6 +8,7 @@ from types import SimpleNamespace
 
 import markers
 import pytest
+from faults import covered
 from mqtt_listener import broker_with_listener
 from scenes import box, scene
 from services import eventually, web_server
@@ -84,6 +85,22 @@ def test_an_alert_runs_on_through_a_save(served, tmp_path):
     eventually(lambda: served.history.alerts("hall", 0, 2**36, 9)[0]["ended"])
     configs = served.heard("homeassistant/device/mopn_hall/config")
     assert json.loads(configs[1])["components"]["in_gate"] == {"platform": "sensor"}  # deleted
+
+
+def test_a_covered_camera_is_an_outage_and_gives_no_all_clear(served):
+    served.show(covered(CROWD))
+    state = eventually(lambda: (now := served.state()).status == "offline" and now)
+    assert (state.problem, state.count, state.alerts) == ("covered", None, [])
+    eventually(lambda: served.heard("mopn/hall/status")[-1] == "offline")
+    served.show(CROWD)
+    assert eventually(lambda: (now := served.state()).status == "live" and now).problem is None
+    eventually(lambda: len(served.events()) == 3)
+    assert served.events() == [("start", False), ("end", True), ("start", False)]
+    assert {float(count) for count in served.heard("mopn/hall/count")} == {8}
+    eventually(lambda: len(served.history.alerts("hall", 0, 2**36, 9)) == 2)
+    now = int(time.time())
+    samples = served.history.samples("hall", range(now - 600, now + 1))
+    assert {sample.low for sample in samples if sample.kind == "count"} == {8}
 
 
 def test_sensors_go_unavailable_while_the_picture_does_not_fit_the_scene(served):

@@ -16,6 +16,7 @@ from mopn.batch.ledger import LEDGER_NAME, Ledger, open_ledger
 from mopn.batch.summary import SUMMARY_NAME, SummaryRow, summarise_counts, write_summary
 from mopn.batch.tree import Video
 from mopn.batch.workers import Submit
+from mopn.csv_text import distinct
 from mopn.errors import MopnError
 from mopn.files import atomic_write, check_outputs, remove_partials
 from mopn.scene.measures import all_series
@@ -79,6 +80,7 @@ class Batch:
         self._total_columns = [
             series.column for series in all_series(zones, lines) if series.measure.rollup == "sum"
         ]
+        self._problem_column = distinct([*zones, "problem"])[-1]
         self.rows = {
             video.name: ledger.finished(video)
             or SummaryRow(video.name, "pending", csv="", problem="", statistics={})
@@ -123,8 +125,13 @@ class Batch:
         """Updates the video's row. If it has a CSV, writes that and records it in the ledger."""
         row = SummaryRow(video.name, outcome.status, csv="", problem=outcome.problem, statistics={})
         if outcome.csv:
-            statistics = summarise_counts(outcome.csv, self._total_columns)
-            row = row._replace(csv=self._csv_names[video.name], statistics=statistics)
+            statistics, blind = summarise_counts(
+                outcome.csv, self._total_columns, self._problem_column
+            )
+            problem = ". ".join(filter(None, [outcome.problem, blind]))
+            row = SummaryRow(
+                video.name, row.status, self._csv_names[video.name], problem, statistics
+            )
             with atomic_write(self._folder / row.csv) as unfinished:
                 unfinished.write_bytes(outcome.csv)
             self._ledger.record(video, row)

@@ -2,6 +2,7 @@
 
 import csv
 import io
+from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
@@ -9,6 +10,7 @@ from typing import NamedTuple
 from mopn.batch.job import Status
 from mopn.csv_text import escape_cell
 from mopn.files import write_text
+from mopn.sinks.summary import blind_frames_in_words
 
 SUMMARY_NAME = "summary.csv"
 STATISTICS = ("frames", "last_time", "mean", "peak", "peak_time")
@@ -24,27 +26,37 @@ class SummaryRow(NamedTuple):
     statistics: dict[str, str]  # cells by column, as `summarise_counts` gives them
 
 
-def summarise_counts(counts: bytes, total_columns: Iterable[str]) -> dict[str, str]:
-    """Reduces a counts CSV to `STATISTICS`, and the last known value of each running total."""
+def summarise_counts(
+    counts: bytes, total_columns: Iterable[str], problem_column: str
+) -> tuple[dict[str, str], str]:
+    """Reduces a counts CSV to `STATISTICS`, and the last known value of each running total.
+
+    Frames with a problem are left out of the mean and the peak. The second value tells of them.
+    """
     rows = csv.DictReader(io.TextIOWrapper(io.BytesIO(counts), "utf-8", newline=""))
     totals = dict.fromkeys(map(escape_cell, total_columns), "")
-    frames = 0
+    problems: Counter[str] = Counter()
+    seen = 0
     people = 0.0
-    peak_row = {"count": "-inf"}
+    peak_row = {"count": "", "time": ""}
     for row in rows:
-        frames += 1
-        people += float(row["count"])
-        if float(row["count"]) > float(peak_row["count"]):
-            peak_row = row
         totals = {column: row[column] or last for column, last in totals.items()}
-    return {
-        "frames": str(frames),
+        if problem := row[problem_column]:
+            problems[problem] += 1
+            continue
+        if not seen or float(row["count"]) > float(peak_row["count"]):
+            peak_row = row
+        seen += 1
+        people += float(row["count"])
+    statistics = {
+        "frames": str(seen + problems.total()),
         "last_time": row["time"],
-        "mean": f"{people / frames:.3f}",
+        "mean": f"{people / seen:.3f}" if seen else "",
         "peak": peak_row["count"],
         "peak_time": peak_row["time"],
         **totals,
     }
+    return statistics, blind_frames_in_words(problems)
 
 
 def write_summary(path: Path, rows: Iterable[SummaryRow], total_columns: Iterable[str]) -> None:

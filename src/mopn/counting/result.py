@@ -2,9 +2,13 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Literal
 
 from mopn.arrays import DensityMap, FlowField, Points, Size
 from mopn.counting.heads import find_heads
+
+Problem = Literal["covered", "frozen", "blurred"]
+Sight = Literal["clear", "doubtful", "lost"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +40,11 @@ class Result:
     None where frames have no times."""
     is_zoomed: bool = field(default=False, repr=False)
     """Whether parts of the frame may have been counted at different sizes."""
+    problem: Problem | None = None
+    """Why the count is not to be trusted, if the camera cannot see."""
+    sight: Sight = field(default="clear", repr=False)
+    """Doubtful while a problem is new, or may be on its way: no alert clears. Lost once a problem
+    has lasted: that is an outage."""
 
     @cached_property
     def heads(self) -> Points:

@@ -11,6 +11,7 @@ from typing import Self
 
 from mopn.counting.photographs import mark_photographs
 from mopn.counting.pipeline import count_frames
+from mopn.counting.problems import ProblemDetector
 from mopn.counting.result import Result
 from mopn.counting.tiles import Progress, ignore_progress
 from mopn.engines.base import Engine
@@ -39,6 +40,7 @@ class FrameStream:
         self.source = source
         self._fps = fps
         self._frames = iter(limit_fps(source, fps))
+        self._problems = ProblemDetector()
 
     @classmethod
     def open(
@@ -84,6 +86,8 @@ class FrameStream:
         counted = count_frames(frames, engine, flow, runs_ahead=runs_ahead, on_progress=on_progress)
         with closing(counted):
             for frame, result in counted:
+                if flow and self.source.length != 1:  # a photograph has no usual picture
+                    result = self._problems.mark(frame, result)
                 # Asked each time, because a looped file's rate is known only once it plays.
                 yield frame, replace(result, rate=limited_fps(self.source, self._fps))
 

@@ -53,13 +53,14 @@ def _write(picture: Picture, text: str, origin: tuple[int, int], font_size: floa
     return end[0]
 
 
-def draw_banner(picture: Picture, count: float, square: int) -> None:
+def draw_banner(picture: Picture, count: float, square: int, problem: str | None = None) -> None:
     """Draw the count and the legend in the bottom left corner: the top is where far heads are."""
     banner = picture[-2 * square :, : 24 * square]
     banner //= 3
     baseline = round(1.4 * square)
     noun = "person" if round(count) == 1 else "people"
-    _write(banner, f"{count:,.0f} {noun}", (square // 2, baseline), 1.2 * square)
+    text = problem.capitalize() if problem else f"{count:,.0f} {noun}"
+    _write(banner, text, (square // 2, baseline), 1.2 * square)
 
     top = round(0.55 * square)
     left = _write(banner, "0 ", (10 * square, baseline), 0.8 * square)

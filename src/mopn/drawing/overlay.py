@@ -44,5 +44,5 @@ def draw_overlay(
         picture = cv2.copyMakeBorder(
             picture, bar_height, bar_height, bar_width, bar_width, cv2.BORDER_CONSTANT
         )
-    draw_banner(picture, reading.result.count, square)
+    draw_banner(picture, reading.result.count, square, reading.result.problem)
     return picture

@@ -56,12 +56,18 @@ class AlertMonitor:
         if is_redrawn and value < self.alert.clears_at:
             return self.cut_short()  # nobody was seen to leave
         self._allow_for_outage(now)
+        if result.sight == "lost":
+            return self.cut_short()
+        if result.sight == "doubtful":
+            self._last_uncleared = now  # a low count may be the camera's fault
+        if result.problem:
+            return None
         self._record(now, value)
         if self._held_since is None:
             return None
         end = self._end_if_stopped = self._end_at(result, value)
         if self.start:
-            if self._has_cleared(result.time, value):
+            if result.sight == "clear" and self._has_cleared(result.time, value):
                 self.start = self._held_since = None
                 return end
             self.start = replace(self.start, peak=self._peak)
@@ -73,7 +79,7 @@ class AlertMonitor:
         return None
 
     def cut_short(self) -> Event | None:
-        """Return the end of the alert, if it is still on when the footage stops."""
+        """Return the end of the alert, if it is still on when there is no more to see."""
         end = self._end_if_stopped if self.start else None
         self.start = self._held_since = None
         return replace(end, cut_short=True) if end else None

@@ -43,7 +43,7 @@ class Event:
     since: float | None  # when the threshold was first exceeded
     value: float
     peak: float
-    cut_short: bool = False  # it ended only because the footage or its scene did
+    cut_short: bool = False  # it ended only because the footage, its scene or the sight did
 
     @property
     def happened(self) -> str:

@@ -5,11 +5,11 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, Self
 
-from mopn.counting.result import Result
+from mopn.counting.result import Problem, Result
 from mopn.files import EarlierOutputs, check_suffix
 from mopn.scene.reader import SceneReader
 from mopn.scene.readings import MAX_STEP_SECONDS, Event, Reading
-from mopn.sinks.events import EventLog, in_words
+from mopn.sinks.events import EventLog, clock, in_words
 from mopn.sinks.summary import Summary
 from mopn.sinks.tables import CountsCsv, HeadsCsv
 from mopn.sinks.video import OverlayVideo
@@ -72,6 +72,7 @@ class Run:
         self._summary = Summary()
         self._report: Report | None = None
         self._has_warned = False
+        self._outage: Problem | None = None
 
     def add(self, frame: Frame, result: Result) -> None:
         """Reads the scene in one counted frame, and hands the reading to every sink."""
@@ -85,10 +86,22 @@ class Run:
                 f"apart to follow anyone: "
                 f"that takes {1 / MAX_STEP_SECONDS:.0f} a second, with times."
             )
+        self._say_outage(result)
         for write in self._writers:
             write(frame, reading)
         for event in reading.events:
             self._announce(event)
+
+    def _say_outage(self, result: Result) -> None:
+        """Says when the camera has lost its sight, and when that is back."""
+        outage = result.problem if result.sight == "lost" else None
+        if outage != self._outage:
+            self._outage = outage
+            moment = clock(result.time, result.frame)
+            news = (
+                f"cannot see at {moment}: it is {outage}" if outage else f"sees again at {moment}"
+            )
+            self._say(f"The camera {news}.")
 
     def _open(self, frame: Frame, reading: Reading) -> None:
         """Opens a sink for each output file, given the first frame and its reading."""

@@ -1,16 +1,29 @@
 """The line that sums up a run."""
 
 import time
+from collections import Counter
 
 from mopn.scene.readings import Reading
 from mopn.video.frame import Frame
 
 
+def blind_frames_in_words(problems: Counter[str]) -> str:
+    """Says how many frames have each problem. Empty if none has."""
+    frames = problems.total()
+    causes = ", ".join(f"{number:,} {problem}" for problem, number in problems.most_common())
+    noun = "frame" if frames == 1 else "frames"
+    return f"The camera could not see in {frames:,} {noun}: {causes}." if frames else ""
+
+
 class Summary:
-    """A sink that keeps the speed, the mean count and the peak. `str` puts them in a sentence."""
+    """A sink that keeps the speed, the mean count and the peak. `str` puts them in words.
+
+    Frames with a problem are left out of the mean and the peak.
+    """
 
     def __init__(self) -> None:
         self.frames = 0
+        self._problems: Counter[str] = Counter()
         self._total = 0.0
         self._peak = 0.0
         self._peak_location = ""
@@ -21,17 +34,24 @@ class Summary:
         if not self.frames:
             self._start_time = time.monotonic()
         self.frames += 1
+        if result.problem:
+            self._problems[result.problem] += 1
+            return
         self._total += result.count
         if result.count >= self._peak:
             self._peak = result.count
             self._peak_location = f"in {result.file}" if result.file else f"at {result.time:.1f} s"
 
     def __str__(self) -> str:
+        seen = self.frames - self._problems.total()
+        blind = blind_frames_in_words(self._problems)
+        if not seen:
+            return blind
         if self.frames == 1:
             return f"Counted 1 frame: {self._total:.1f} people."
         speed = (self.frames - 1) / (time.monotonic() - self._start_time)
         return (
             f"Counted {self.frames:,} frames at {speed:.1f} a second: "
-            f"mean {self._total / self.frames:.1f} people, "
-            f"peak {self._peak:.1f} {self._peak_location}."
-        )
+            f"mean {self._total / seen:.1f} people, "
+            f"peak {self._peak:.1f} {self._peak_location}. {blind}"
+        ).rstrip()

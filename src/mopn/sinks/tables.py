@@ -5,7 +5,7 @@ from pathlib import Path
 from mopn.annotations.formats.labels_csv import LabelsCsvWriter
 from mopn.csv_text import as_csv, escape_cell, header_row
 from mopn.files import GrowingFile
-from mopn.scene.measures import COUNT, ZONE_COUNT
+from mopn.scene.measures import COUNT, RESERVED, ZONE_COUNT
 from mopn.scene.readings import Reading
 from mopn.video.frame import Frame
 
@@ -22,14 +22,16 @@ def _cells(reading: Reading) -> list[tuple[str, str]]:
     """Return a frame's row: each column's heading, which may repeat, and its cell."""
     result = reading.result
     cells = [("frame", str(result.frame)), ("time", _number(result.time, TIME_DECIMALS))]
+    later_cells = [("problem", result.problem or "")]  # released columns keep their places
     for measurement in reading.measurements():
         measure = measurement.measure
         is_one_of_many = measure is ZONE_COUNT and len(reading.zones) >= MANY_ZONES
         decimals = MANY_ZONES_DECIMALS if is_one_of_many else measure.decimals
-        cells.append((measurement.series.column, _number(measurement.value, decimals)))
+        cell = (measurement.series.column, _number(measurement.value, decimals))
+        (cells if measure in RESERVED else later_cells).append(cell)
         if measure is COUNT and result.file:
             cells.append(("file", escape_cell(result.file)))
-    return cells
+    return cells + later_cells
 
 
 class CountsCsv:

@@ -17,8 +17,8 @@ def test_a_video_gives_a_row_a_frame_and_a_summary(cli, marked_clip):
     outcome = cli("count", marked_clip)
     assert outcome.status == 0
     assert outcome.out.splitlines() == [
-        "frame,time,count",
-        *(f"{frame},{frame / 10:.3f},5.000" for frame in range(20)),
+        "frame,time,count,problem",
+        *(f"{frame},{frame / 10:.3f},5.000," for frame in range(20)),
     ]
     assert outcome.err.startswith("Counted 20 frames")
     assert outcome.err.count("\n") == 1
@@ -28,11 +28,11 @@ def test_fps_keeps_the_sources_indices_and_o_takes_the_rows(cli, tmp_path):
     video = markers.film(tmp_path / "a.mp4", [markers.picture(people) for people in range(20)])
     assert cli("count", video, "--fps", 2, "-o", tmp_path / "a.csv").out == ""
     assert (tmp_path / "a.csv").read_text().splitlines() == [
-        "frame,time,count",
-        "0,0.000,0.000",
-        "5,0.500,5.000",
-        "10,1.000,10.000",
-        "15,1.500,15.000",
+        "frame,time,count,problem",
+        "0,0.000,0.000,",
+        "5,0.500,5.000,",
+        "10,1.000,10.000,",
+        "15,1.500,15.000,",
     ]
 
 

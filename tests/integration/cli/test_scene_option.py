@@ -86,7 +86,7 @@ def test_the_csv_has_the_scenes_columns_and_python_gives_the_same(
     rows = cli("count", marked_clip, "--scene", tmp_path / "scene.toml").rows
     assert list(rows[0]) == [
         *("frame", "time", "count", "'=站台", "'=站台_per_m2", "a,b_in", "a,b_out"),
-        *("'=站台_speed", "'=站台_direction"),
+        *("'=站台_speed", "'=站台_direction", "problem"),
     ]
     zones = [reading.zones[names[0]] for reading in loaded.read(fake_counter.stream(marked_clip))]
     assert [float(row["'=站台"]) for row in rows] == pytest.approx(

@@ -27,6 +27,7 @@ def test_a_new_measure_reaches_the_csv_and_the_report(
         *("west_speed", "west_direction", "east_speed", "east_direction"),
     ]
     assert list(rows[-1].items())[11:] == [
+        ("problem", ""),
         ("west_seats", "12.5"),
         ("east_seats", ""),
         ("noise", "61.25"),

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
@@ -42,6 +44,32 @@ def test_an_outage_breaks_the_hold_and_a_slow_camera_does_not():
 
 def test_clear_sets_where_it_ends():
     assert events([12] * 8 + [7] * 20, clear=6)[-1].cut_short
+
+
+def story(*stretches):
+    """Each stretch is a number of seconds, a value, a problem and a sight."""
+    monitor = AlertMonitor(Alert(above=10), 1)
+    frames = [frame for seconds, *frame in stretches for _ in range(seconds)]
+    told = [
+        monitor.advance(replace(result_of(np.zeros(1), n, n), problem=problem, sight=sight), value)
+        for n, (value, problem, sight) in enumerate(frames)
+    ]
+    return [(n, event.happened) for n, event in enumerate(told) if event]
+
+
+def test_no_alert_clears_while_a_problem_may_be_on_its_way():
+    crowded, doubt = (1, 12, None, "clear"), (9, 0, None, "doubtful")
+    assert story(crowded, doubt, (5, 0, "frozen", "lost")) == [
+        (0, "started"),
+        (10, "was cut short"),
+    ]
+    assert story(crowded, doubt, (5, 0, None, "clear")) == [(0, "started"), (12, "ended")]
+
+
+def test_a_brief_problem_neither_starts_nor_ends_an_alert():
+    assert story((1, 12, "blurred", "doubtful"), (1, 0, None, "clear")) == []
+    crowded = (1, 12, None, "clear")
+    assert story(crowded, (2, 0, "covered", "doubtful"), crowded) == [(0, "started")]
 
 
 @given(st.lists(st.floats(0, 20), max_size=80), st.sampled_from([0, 1, 3]))

@@ -131,10 +131,21 @@ class Camera:
         return self._history.total(self.name, series)
 
     def _record(self, frame: Frame, result: Result) -> None:
-        """Stores a frame's reading, makes it the latest, and announces its events."""
+        """Reads the scene in a frame, and announces its events. A blind frame is not kept."""
         reading = self._scene.read(result, self.rate)
         now = unix_time()
         self._epoch = now - (result.time or 0)
+        if not result.problem:
+            self._keep(frame, reading, now)
+        elif result.sight == "lost" and result.problem != self.outage:
+            self._set_outage(result.problem)
+        for event in reading.events:
+            self._announce_in_unix_time(event)
+        if not result.problem:
+            self.labelling.offer(frame, result)
+
+    def _keep(self, frame: Frame, reading: Reading, now: float) -> None:
+        """Stores a reading, and makes it the latest."""
         self._history.add(self.name, now, reading)
         totals = {
             name: None if crossings is None else self._history.totals(self.name, name)
@@ -145,13 +156,11 @@ class Camera:
         self._latest = Latest(
             frame, replace(reading, lines=totals), drawing, now, self._scene.suspended
         )
-        self.outage = None
-        for event in reading.events:
-            self._announce_in_unix_time(event)
-        self.labelling.offer(frame, result)
+        if self.outage:
+            self._set_outage(None)
 
     def _set_outage(self, cause: str | None) -> None:
-        """Notes that pictures have stopped, and why, or with None that they are back."""
+        """Notes why there are no pictures to count, or with None that they are back."""
         self.outage = cause
         if cause:
             self._latest = None

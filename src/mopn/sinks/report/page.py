@@ -1,5 +1,6 @@
 """Renders a report's page, from numbers that do not grow with the length of what it covers."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
@@ -14,6 +15,7 @@ from mopn.scene.measures import COUNT, LINE_IN, LINE_OUT, ZONE_COUNT, Series
 from mopn.scene.readings import Event
 from mopn.sinks.events import clock
 from mopn.sinks.report.timeline import Bucket, Timeline
+from mopn.sinks.summary import blind_frames_in_words
 from mopn.video.frame import Frame
 
 MAX_CHART_POINTS = 1500
@@ -34,6 +36,7 @@ class ReportData:
     end: float | None = None  # the last time; None where frames have no times
     frames: int = 0
     untracked_frames: int = 0  # that came too late for lines to be counted
+    problems: Counter[str] = field(default_factory=Counter)  # frames, which are in no figure
     alerts_started: int = 0
     counts: Timeline = field(default_factory=lambda: Timeline(MAX_CHART_POINTS))
     """People in the whole picture, and then in each zone."""
@@ -43,6 +46,10 @@ class ReportData:
     """Each series that has no chart, over the whole time."""
     alerts: list[Event] = field(default_factory=list)
     """Their ends, which say when they began."""
+
+    @property
+    def seen_frames(self) -> int:
+        return self.frames - self.problems.total()
 
     def add_other(self, series: Series, bucket: Bucket) -> None:
         earlier = self.others.get(series)
@@ -110,12 +117,14 @@ def render(
     page = templates.get_template("page.html").render(
         title=title,
         incomplete=incomplete,
+        blind=blind_frames_in_words(data.problems),
+        people=lambda number: f"{number:.1f}" if data.seen_frames else "\N{EN DASH}",
         data=data,
         clock=data.clock,
         heat=heat,
         peaks=peaks,
         chart=_chart(data),
-        means=overall.total / overall.frames,
+        means=overall.total / np.maximum(overall.frames, 1),
         highs=overall.high,
         intervals=[
             (number * data.crossings.width, bucket.total.tolist())

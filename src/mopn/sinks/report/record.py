@@ -82,6 +82,12 @@ class Report:
         time = frame.index if frame.time is None else frame.time
         self._data.frames += 1
         self._data.end = frame.time
+        if problem := reading.result.problem:
+            self._data.problems[problem] += 1
+            self._data.counts.merge(time, Bucket.of_outage(1 + len(self._data.zones)))
+            return
+        if self._data.seen_frames == 1:
+            self._first_frame = frame  # to draw the mean density on
         self._add_numbers(time, reading)
         self._add_density(reading.result.density)
         self._add_peak(_Peak(reading.result.count, time, frame, reading))
@@ -101,7 +107,8 @@ class Report:
             return
         peaks = [self._picture_of("Whole picture", peak) for peak in self._peaks]
         peaks += [self._picture_of(name, peak) for name, peak in self._zone_peaks.items()]
-        page = render(self._title, self._data, peaks, self._mean_heat(), self.incomplete)
+        heat = self._mean_heat() if self._data.seen_frames else None
+        page = render(self._title, self._data, peaks, heat, self.incomplete)
         write_text(self._path, page)
 
     def _add_numbers(self, time: float, reading: Reading) -> None:
@@ -132,7 +139,7 @@ class Report:
     def _mean_heat(self) -> HeatPicture:
         """Draw the mean density. Passers-by leave a faint one, so it has a scale of its own."""
         size = even_size(self._first_frame.size, PICTURE_SIZING)
-        mean = (self._density_sum / self._data.frames).astype(np.float32)
+        mean = (self._density_sum / self._data.seen_frames).astype(np.float32)
         densest = float(cv2.blur(mean, (3, 3)).max()) * mean.size / SQUARES_PER_PICTURE
         hottest = max(REPORT.min_hottest, densest)
         grey = cv2.cvtColor(self._first_frame.picture(size), cv2.COLOR_RGB2GRAY)

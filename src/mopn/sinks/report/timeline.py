@@ -25,6 +25,12 @@ class Bucket:
     def of_frame(cls, values: Array) -> "Bucket":
         return cls(frames=1, total=values, low=values, high=values)
 
+    @classmethod
+    def of_outage(cls, values: int) -> "Bucket":
+        """A stretch without a frame, for so many values."""
+        unknown = np.full(values, np.nan)
+        return cls(frames=0, total=np.zeros(values), low=unknown, high=unknown)
+
     def merged(self, other: "Bucket") -> "Bucket":
         return Bucket(
             frames=self.frames + other.frames,

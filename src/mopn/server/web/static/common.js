@@ -67,7 +67,9 @@ export function showStatus(pill, figure, camera) {
   figure.textContent = camera.count == null ? "–" : Math.round(camera.count).toLocaleString();
 }
 
-export const warnings = camera => [...camera.alerts.map(alert => `Alert: ${alert}`), camera.problem]
+const inWords = problem =>
+  ["covered", "frozen", "blurred"].includes(problem) ? `The camera cannot see: its picture is ${problem}.` : problem;
+export const warnings = camera => [...camera.alerts.map(alert => `Alert: ${alert}`), inWords(camera.problem)]
   .filter(Boolean).map(text => html("p", {class: "banner"}, text));
 
 // Where a pointer is, in an SVG's own coordinates.
