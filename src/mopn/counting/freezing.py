@@ -146,8 +146,8 @@ class FreezeCheck:
             self._at_rest = view
         if not has_moved:
             self._prolong_halt(picture, seconds)
-        people = cv2.resize(density, REGIONS, interpolation=cv2.INTER_AREA)
-        people *= density.size / people.size
+        mean_density = cv2.resize(density, REGIONS, interpolation=cv2.INTER_AREA)
+        people = mean_density * (density.size / mean_density.size)
         is_noisy = _is_noise(picture, self._previous, moved)
         self._steps.append(_Step(picture, moved & has_moved, people, is_noisy))
 

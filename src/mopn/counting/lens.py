@@ -105,8 +105,8 @@ class _Patches:
         across, down = PATCHES
         size = (across * PATTERN_SIDE, down * PATTERN_SIDE)
         small = cv2.resize(picture, size, interpolation=cv2.INTER_AREA).astype(np.float32)
-        pixels = small.reshape(down, PATTERN_SIDE, across, -1).swapaxes(1, 2)
-        pixels = pixels.reshape(down, across, -1)
+        squares = small.reshape(down, PATTERN_SIDE, across, -1).swapaxes(1, 2)
+        pixels = squares.reshape(down, across, -1)
         self.brightness = pixels.mean(axis=2)
         self.contrast = pixels.std(axis=2)
         self.pattern = pixels - self.brightness[..., None]
@@ -205,7 +205,7 @@ class _Comparison:
     def is_wholly_covered(self) -> bool:
         """Whether it shows nothing, and is neither dusk nor a bare floor that people have left."""
         patches = self._patches
-        if patches.detailed_share > SETTINGS.max_cover_detail:
+        if patches.detailed_share > SETTINGS.max_cover_detail and not self._leaves_a_sliver:
             return False
         shows_view = _shows_mostly(self.recognised[SCENERY], self._usual.has_detail[SCENERY])
         if shows_view and patches.spread >= SETTINGS.min_spread:
@@ -214,17 +214,23 @@ class _Comparison:
         return is_black or self._is_changed().mean() >= SETTINGS.covered_share
 
     @property
+    def _leaves_a_sliver(self) -> bool:
+        """Whether the middle has gone flat. What is left at a side is too thin to recognise."""
+        patches, middle = self._patches, (SCENERY, SCENERY)
+        return bool(
+            not patches.has_detail[middle].any()
+            and _quantile(patches.contrast[middle], 0.5) < SETTINGS.min_contrast
+            and self._usual.has_detail[middle].mean() >= SETTINGS.covered_share
+        )
+
+    @property
     def covered_share(self) -> float:
         """How much one blank thing hides, of the picture and of its detail. 0 after a cut."""
         detailed = self._usual.has_detail
         blank = ~(self._patches.has_detail | self.recognised)
         solid = cv2.morphologyEx(blank.view(np.uint8), cv2.MORPH_OPEN, NEIGHBOURS)
-        rest = detailed & ~blank
-        beyond_its_edge = rest & (cv2.dilate(solid, NEIGHBOURS) == 0)  # none, beside a sliver
-        is_rest_usual = any(
-            _shows_mostly(self.recognised, each) for each in (rest, beyond_its_edge)
-        )
-        if detailed.sum() < SETTINGS.min_patches or not is_rest_usual:
+        rest = detailed & ~blank & (cv2.dilate(solid, NEIGHBOURS) == 0)  # not the thing's edge
+        if detailed.sum() < SETTINGS.min_patches or not _shows_mostly(self.recognised, rest):
             return 0
         exposure = _quantile(self._brightening[self.recognised], 0.5)
         return min((solid & self._is_changed(exposure)).mean(), solid[detailed].mean())

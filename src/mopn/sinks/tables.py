@@ -22,7 +22,8 @@ def _cells(reading: Reading) -> list[tuple[str, str]]:
     """Return a frame's row: each column's heading, which may repeat, and its cell."""
     result = reading.result
     cells = [("frame", str(result.frame)), ("time", _number(result.time, TIME_DECIMALS))]
-    later_cells = [("problem", result.problem or "")]  # released columns keep their places
+    # After the reserved columns and before any newer measure, so that each keeps its place.
+    later_cells: list[tuple[str, str]] = [("problem", result.problem or "")]
     for measurement in reading.measurements():
         measure = measurement.measure
         is_one_of_many = measure is ZONE_COUNT and len(reading.zones) >= MANY_ZONES
