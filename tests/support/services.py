@@ -18,6 +18,7 @@ INSTALL = {
     "mediamtx": "micromamba create -p DIR -c conda-forge mediamtx, and put DIR/bin on PATH",
     "ffmpeg": "apt-get install ffmpeg",
     "mosquitto": "apt-get install mosquitto",
+    "openssl": "apt-get install openssl",
 }
 
 
@@ -71,10 +72,10 @@ class Processes:
             process.kill()
             process.wait()
 
-    def rtsp_server(self, port, password=""):
+    def rtsp_server(self, port, password="", transport="tcp", more=""):
         user = f"user: admin\n  pass: {password!r}" if password else "user: any"
         (config := self.folder / "mediamtx.yml").write_text(
-            f"rtspAddress: 127.0.0.1:{port}\nrtspTransports: [tcp]\n"
+            f"rtspAddress: 127.0.0.1:{port}\nrtspTransports: [{transport}]\n{more}"
             "readTimeout: 10m\n"  # or, woken from a freeze, it may drop its publisher for good
             "rtmp: false\nhls: false\nwebrtc: false\nsrt: false\npaths: {all_others: }\n"
             "authInternalUsers:\n- user: any\n  permissions: [{action: publish}]\n"
@@ -84,14 +85,14 @@ class Processes:
         eventually(lambda: listens(port))
         return process
 
-    def publish(self, video, port, path="hall"):
+    def publish(self, video, port, path="hall", transport="tcp"):
         options = ("-loglevel", "error", "-re", "-stream_loop", -1, "-i", video, "-c", "copy")
-        target = ("-f", "rtsp", "-rtsp_transport", "tcp", f"rtsp://127.0.0.1:{port}/{path}")
+        target = ("-f", "rtsp", "-rtsp_transport", transport, f"rtsp://127.0.0.1:{port}/{path}")
         return self.start(program("ffmpeg"), *options, *target)
 
-    def broker(self, port):
+    def broker(self, port, more=""):
         (config := self.folder / "mosquitto.conf").write_text(
-            f"listener {port} 127.0.0.1\nallow_anonymous true\n"
+            f"listener {port} 127.0.0.1\nallow_anonymous true\n{more}"
         )
         process = self.start(program("mosquitto"), "-c", config)
         eventually(lambda: listens(port))
@@ -127,9 +128,11 @@ class Server:
 
 
 @contextmanager
-def web_server(handler):
+def web_server(handler, tls_context=None):
     with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
         server.handle_error = lambda *_: None  # clients hang up on streams
-        Thread(target=server.serve_forever, daemon=True).start()
-        yield f"http://127.0.0.1:{server.server_port}"
+        if tls_context:
+            server.socket = tls_context.wrap_socket(server.socket, server_side=True)
+        Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
+        yield f"{'https' if tls_context else 'http'}://127.0.0.1:{server.server_port}"
         server.shutdown()

@@ -9,13 +9,13 @@ from itertools import chain
 import markers
 import numpy as np
 import pytest
+from cameras import mjpeg_camera, plain_jpeg
 from footage import encode
 from paths import FROZEN_MODEL
 from scenes import box, scene
 from services import eventually, free_port, web_server
 
-from mopn.video import feeds
-from mopn.video.images import to_jpeg
+from mopn.video import connection, diagnosis, patience
 from mopn.video.source import open_any
 
 PASSWORD = "Sw0rd@fi#sh"
@@ -101,35 +101,16 @@ def test_count_takes_a_stream_until_it_is_stopped(processes, loops, cli, fake_en
 
 
 def test_opening_a_silent_server_times_out(cli, fake_engines, monkeypatch):
-    monkeypatch.setattr(feeds, "OPEN_SECONDS", 0.5)
+    monkeypatch.setattr(connection, "OPEN_SECONDS", 0.2)
+    monkeypatch.setattr(diagnosis, "ANSWER_SECONDS", 0.2)
     with socket.create_server(("127.0.0.1", 0)) as silent:
         assert cli("count", f"rtsp://127.0.0.1:{silent.getsockname()[1]}/a").refused(
-            "cannot read the camera"
+            "it does not answer"
         )
 
 
-def plain_jpeg(shade):
-    return to_jpeg(np.full((48, 64, 3), shade, np.uint8))
-
-
-def mjpeg_camera(jpegs):
-    """Each connection is sent what a new call of `jpegs` gives."""
-
-    class Mjpeg(BaseHTTPRequestHandler):
-        def do_GET(self):
-            self.send_response(200)
-            self.send_header("Content-Type", "multipart/x-mixed-replace; boundary=next")
-            self.end_headers()
-            for jpeg in jpegs():
-                head = f"--next\r\nContent-Type: image/jpeg\r\nContent-Length: {len(jpeg)}\r\n\r\n"
-                self.wfile.write(head.encode() + jpeg + b"\r\n")
-                time.sleep(0.04)
-
-    return web_server(Mjpeg)
-
-
 def test_a_connection_that_brings_data_and_no_pictures_is_made_anew(monkeypatch):
-    monkeypatch.setattr(feeds, "PICTURE_SECONDS", 1)
+    monkeypatch.setattr(patience, "PATIENCE", patience.PatienceSettings(shortest=1))
     junk = iter([bytes(500)] * 500)
     connections = iter([chain([plain_jpeg(0)] * 20, junk), [plain_jpeg(200)] * 250])
     with mjpeg_camera(lambda: next(connections)) as url:

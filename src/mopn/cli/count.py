@@ -10,6 +10,7 @@ from cyclopts import Parameter
 from mopn.cli.counting import (
     DEFAULT_OPTIONS,
     EngineFlags,
+    FingerprintFlag,
     SceneFlag,
     input_files,
     read_geometry,
@@ -37,6 +38,7 @@ def count(
     events: Path | None = None,
     heads: Path | None = None,
     folder_fps: float | None = None,
+    fingerprint: FingerprintFlag = None,
     scene: SceneFlag = None,
     options: EngineFlags = DEFAULT_OPTIONS,
 ) -> None:
@@ -65,7 +67,7 @@ def count(
     from mopn.sinks.run import OutputFiles, Run
     from mopn.video.live import LiveSource
 
-    stream = FrameStream.open(source, fps, folder_fps)
+    stream = FrameStream.open(source, fps, folder_fps, fingerprint)
     counts = None if output == Path("-") else output
     files = OutputFiles(counts, video=video, report=report, events=events, heads=heads)
     check_outputs(filter(None, files), [*stream.source.files, *input_files(options, scene)])

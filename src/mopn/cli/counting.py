@@ -16,6 +16,9 @@ if TYPE_CHECKING:
 # Each field of `EngineOptions` becomes an option, with its docstring as the help.
 EngineFlags = Annotated[EngineOptions, Parameter(name="*")]
 DEFAULT_OPTIONS = EngineOptions()
+FingerprintFlag = Annotated[
+    str | None, Parameter(help="Trust the camera's own certificate, by its SHA-256 fingerprint.")
+]
 SceneFlag = Annotated[
     Path | None, Parameter(help="A TOML file of zones, lines, a floor and alerts.")
 ]

@@ -2,7 +2,6 @@
 
 import gc
 import os
-import re
 import sys
 
 from cyclopts import App, CycloptsError, Parameter
@@ -22,8 +21,8 @@ from mopn.cli import (
 )
 from mopn.cli.terminal import say
 from mopn.errors import MopnError, UsageError, is_out_of_memory
+from mopn.video.addresses import hide_addresses
 
-ADDRESS = r"\S*(\b[a-zA-Z][a-zA-Z0-9+]+:/|:\S+@)\S+"  # a URL, even a mistyped one
 EXIT_FAILED = 1
 EXIT_WRONG_USAGE = 2
 # The modules that each optional extra installs.
@@ -60,18 +59,24 @@ for command in (
 
 def run(arguments: list[str]) -> int:
     """Runs one command, reports any failure in one line, and returns the exit status."""
+
+    def fail(cause: object, status: int = EXIT_FAILED) -> int:
+        # Many errors repeat what was typed, which may be an address with a password.
+        say(hide_addresses(f"mopn: {cause}", arguments))
+        return status
+
     try:
         app(arguments, exit_on_error=False, print_error=False)
     except (CycloptsError, UsageError) as error:
-        return _fail(error, EXIT_WRONG_USAGE)
+        return fail(error, EXIT_WRONG_USAGE)
     except KeyboardInterrupt:
-        return _fail("interrupted")
+        return fail("interrupted")
     except BrokenPipeError:  # the reader has gone, as `head` does; Python would complain at exit
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return EXIT_FAILED
     except Exception as error:
         if cause := _cause_of(error):
-            return _fail(cause)
+            return fail(cause)
         raise
     return 0
 
@@ -94,15 +99,6 @@ def _cause_of(error: Exception) -> str | None:
                     f"in mopn's folder, run pip install '.[{extra}]'"
                 )
     return None
-
-
-def _fail(cause: object, status: int = EXIT_FAILED) -> int:
-    """Reports the cause, and returns `status`.
-
-    Addresses are hidden: a usage error repeats what was typed, which may hold a password.
-    """
-    say(re.sub(ADDRESS, "(an address)", f"mopn: {cause}"))
-    return status
 
 
 def main() -> None:

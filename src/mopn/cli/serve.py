@@ -7,7 +7,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from mopn.cli.counting import DEFAULT_OPTIONS, EngineFlags, SceneFlag
+from mopn.cli.counting import DEFAULT_OPTIONS, EngineFlags, FingerprintFlag, SceneFlag
 from mopn.cli.terminal import say, stop_requests
 from mopn.errors import MopnError, UsageError
 
@@ -68,6 +68,7 @@ def serve(
     data: Path | None = None,
     name: str = DEFAULT_NAME,
     fps: float | None = None,
+    fingerprint: FingerprintFlag = None,
     scene: SceneFlag = None,
     options: EngineFlags = DEFAULT_OPTIONS,
 ) -> None:
@@ -97,13 +98,19 @@ def serve(
     from mopn.video.addresses import scheme_of
 
     if source.lower().endswith(".toml") and not scheme_of(source):
-        if name != DEFAULT_NAME or fps is not None or scene or options != DEFAULT_OPTIONS:
+        if (name, fps, scene, fingerprint, options) != (
+            DEFAULT_NAME,
+            None,
+            None,
+            None,
+            DEFAULT_OPTIONS,
+        ):
             raise UsageError("with a site file, set each camera's name, scene and options there")
         site = SITE.read(Path(source))
         home = Path(source).absolute().parent
     else:
         keys = {"name": name, "source": source, "scene": scene, "fps": fps, **asdict(options)}
-        site = _site_of_one_camera(keys)
+        site = _site_of_one_camera(keys | {"fingerprint": fingerprint})
         home = Path.cwd()
     password = _password(site, host)
     if data is None:

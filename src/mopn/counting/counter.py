@@ -65,11 +65,12 @@ class Counter(EngineOptions):
         *,
         fps: float | None = None,
         folder_fps: float | None = None,
+        fingerprint: str | None = None,
     ) -> Iterator[Result]:
         """Counts a video, an image, a folder, a stream or a webcam, lazily and in constant memory.
 
         `fps` counts at most that many frames for each second of the source. `folder_fps` is the
-        rate at which a folder's images were taken.
+        rate at which a folder's images were taken. `fingerprint` trusts a camera's own certificate.
         """
-        counted = FrameStream.open(source, fps, folder_fps).count_by_kind(self._engines)
-        return (result for _, result in counted)
+        stream = FrameStream.open(source, fps, folder_fps, fingerprint)
+        return (result for _, result in stream.count_by_kind(self._engines))

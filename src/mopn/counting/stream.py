@@ -48,9 +48,10 @@ class FrameStream:
         name: str | os.PathLike[str],
         fps: float | None = None,
         folder_fps: float | None = None,
+        fingerprint: str | None = None,
     ) -> Self:
         """Opens a video, an image, a folder of images, a stream's URL or a webcam."""
-        return cls(open_any(name, folder_fps), fps)
+        return cls(open_any(name, folder_fps, fingerprint), fps)
 
     def count_by_kind(
         self, engines: Engines, on_progress: Progress = ignore_progress
@@ -116,8 +117,8 @@ class _LoopedFile(LiveSource):
             ) from None
 
 
-def open_unattended(name: str, home: Path) -> LiveSource:
+def open_unattended(name: str, home: Path, fingerprint: str | None = None) -> LiveSource:
     """Opens a source that never ends: a camera is retried, and a file under `home` is looped."""
-    source = open_live(name) or _LoopedFile(home / name)
+    source = open_live(name, fingerprint) or _LoopedFile(home / name)
     source.unattended = True
     return source

@@ -13,6 +13,7 @@ from mopn.errors import MopnError
 from mopn.model.shipped import locate_model
 from mopn.scene.schema import Name, Positive
 from mopn.scene.toml_file import BACKSLASHES, Entry, TomlFormat, up_to
+from mopn.tls import parse_fingerprint
 from mopn.video.addresses import from_environment, scheme_of
 
 MAX_CAMERAS = 256
@@ -31,6 +32,13 @@ def _check_not_empty(secret: SecretStr) -> SecretStr:
     if not secret.get_secret_value().strip():
         raise ValueError("it is empty")
     return secret
+
+
+def _check_fingerprint(text: str) -> str:
+    try:
+        return parse_fingerprint(text)
+    except MopnError as error:
+        raise ValueError(str(error)) from None
 
 
 def _check_web_address(secret: SecretStr) -> SecretStr:
@@ -57,6 +65,7 @@ ADDRESS_LIMIT = up_to(MAX_ADDRESSES)
 Secret = Annotated[SecretStr, AfterValidator(_expand_variables)]
 FilledSecret = Annotated[Secret, AfterValidator(_check_not_empty)]
 WebAddress = Annotated[Secret, AfterValidator(_check_web_address)]
+Fingerprint = Annotated[str, AfterValidator(_check_fingerprint)]
 Topic = Annotated[str, Field(pattern=r"^[\w-]+(/[\w-]+)*$")]
 
 
@@ -72,6 +81,7 @@ class CameraEntry(Entry, EngineOptions):  # type: ignore[misc]  # mypy cannot se
 
     name: Annotated[Name, AfterValidator(_check_path_segment)]
     source: Annotated[FilledSecret, BeforeValidator(_check_no_escapes)]
+    fingerprint: Fingerprint | None = None
     scene: FilePath | None = None
     fps: Positive = 10
     # These two are declared again only to add checks.
@@ -92,8 +102,15 @@ class MqttEntry(Entry):
     username: Secret | None = None
     password: Secret | None = None
     tls: bool = False
+    fingerprint: Fingerprint | None = None
     prefix: Topic = "mopn"
     discovery_prefix: Topic = "homeassistant"
+
+    @model_validator(mode="after")
+    def _check_fingerprint_is_used(self) -> Self:
+        if self.fingerprint and not self.tls:
+            raise ValueError("a fingerprint needs tls = true")
+        return self
 
     @model_validator(mode="after")
     def _check_login(self) -> Self:

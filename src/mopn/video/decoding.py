@@ -32,12 +32,15 @@ class Clock:
         self._origin: float | None = None  # the timestamp that stands for time 0
         self._now = -self._interval
 
-    def read(self, stamp: float | None) -> float:
-        """The time of the next frame. If its timestamp does not advance, that is one frame on."""
+    def read(self, stamp: float | None, waited: float = 0) -> float:
+        """The time of the next frame. If its timestamp does not advance, that is one frame on.
+
+        For a camera, it is at least the seconds `waited` since the last frame.
+        """
         if stamp is not None and self._origin is not None and stamp - self._origin > self._now:
             self._now = stamp - self._origin
             return self._now
-        self._now += self._interval
+        self._now += max(self._interval, waited)
         if stamp is not None and (
             self._origin is None or stamp - self._origin < self._now - RESTART_SECONDS
         ):
@@ -45,10 +48,10 @@ class Clock:
         return self._now
 
 
-def stamp_of(decoded: av.VideoFrame, container: InputContainer) -> float | None:
+def stamp_of(decoded: av.VideoFrame, container_format: str) -> float | None:
     """A decoded picture's timestamp in seconds, if it has one."""
     # AVI stores no presentation times, and FFmpeg's guesses follow the order of decoding.
-    ticks = decoded.dts if container.format.name == "avi" else decoded.pts
+    ticks = decoded.dts if container_format == "avi" else decoded.pts
     return None if ticks is None or not decoded.time_base else float(ticks * decoded.time_base)
 
 
@@ -183,7 +186,7 @@ class TrackDecoder:
             if decoded.is_corrupt:  # patched up from its neighbours, as a player shows it
                 self._record_damage()
             decoded.time_base = self._stream.time_base
-            stamp = stamp_of(decoded, self._container)
+            stamp = stamp_of(decoded, self.container_format)
             buffered = len(pictures) - number - 1
             if packet is not None:
                 buffered += self._stream.codec_context.reorder_depth

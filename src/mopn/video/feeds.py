@@ -1,49 +1,27 @@
 """Reading one connection to a stream or a webcam, and playing a file as if it were one."""
 
 import itertools
-import math
+import os
+import re
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import av
 import cv2
-from av.container import InputContainer
 
 from mopn.errors import IncompleteError, MopnError
-from mopn.video.decoding import ASSUMED_RATE, Clock, stamp_of
+from mopn.video.addresses import Address
+from mopn.video.connection import Connection
+from mopn.video.decoding import Clock, stamp_of
 from mopn.video.frame import Frame
 from mopn.video.images import UNTIMED_RATE
+from mopn.video.patience import Patience
 from mopn.video.pixels import as_shown
 
-SCHEMES = ("rtsp", "rtsps", "http", "https")
-OPEN_SECONDS = 6  # the timeout for connecting
-READ_SECONDS = 5  # the timeout for each read
-PICTURE_SECONDS = 12  # a connection that brings data and no picture for this long is made anew
 MAX_MADE_UP_SECONDS = 1  # how much of a stall paced frames make up for, by coming faster
-FFMPEG_OPTIONS = {
-    "rtsp_transport": "tcp",  # UDP loses packets, and firewalls drop it
-    "allowed_media_types": "video",
-    "analyzeduration": "500000",  # microseconds
-    "protocol_whitelist": "rtsp,rtsps,rtp,http,https,tcp,tls,crypto",  # never this machine's files
-}
-UNSTAMPED_FORMATS = {"mpjpeg", "mjpeg", "jpeg_pipe", "png_pipe", "image2"}
-
-
-@dataclass(frozen=True)
-class BacklogSettings:
-    """When a decoder that has fallen behind its camera skips frames."""
-
-    max_lag: float = 0.5
-    """Seconds beyond the shortest delay seen, after which only key frames are decoded."""
-    max_skipping: float = 3
-    """Seconds of skipping, after which the lag is taken for a step in the camera's clock."""
-    clock_drift: float = 1e-3
-    """Seconds a second by which a camera's clock may run slow without that counting as lag."""
-
-
-BACKLOG = BacklogSettings()
+VIDEO_DEVICE = re.compile(r"/dev/video([0-9]+)")
 
 
 def paced(frames: Iterable[Frame]) -> Iterator[Frame]:
@@ -70,86 +48,71 @@ def looped(footage: Iterable[Frame], rate: float | None) -> Iterator[Frame]:
         lap_start = now + interval
 
 
-def _without_backlog(packets: Iterable[av.Packet]) -> Iterator[av.Packet]:  # type: ignore[type-arg]
-    """Pass packets on, but only key frames for as long as decoding lags behind the camera."""
-    least_delay = math.inf
-    skipping_since = None
-    for packet in packets:
-        if packet.dts is not None:
-            now = time.monotonic()
-            delay = now * (1 - BACKLOG.clock_drift) - float(packet.dts * packet.time_base)
-            # A delay that skipping does not shorten is a step in the camera's clock.
-            stuck = skipping_since is not None and now - skipping_since > BACKLOG.max_skipping
-            least_delay = delay if stuck else min(least_delay, delay)
-            if delay - least_delay > BACKLOG.max_lag:
-                skipping_since = skipping_since or now
-            elif packet.is_keyframe:
-                skipping_since = None
-        if packet.is_keyframe or skipping_since is None:
-            yield packet
-
-
-def _decoded(container: InputContainer) -> Iterator[Frame]:
-    """Decode an open stream past any damage. Without timestamps, frames are timed on arrival."""
-    stream = next(iter(container.streams.video), None)
-    if stream is None or stream.codec_context is None:
-        raise MopnError("it has no video that can be decoded")
-    clock = Clock(float(stream.guessed_rate or ASSUMED_RATE))
-    last_picture_at = time.monotonic()
-
-    def video_packets() -> Iterator[av.Packet]:  # type: ignore[type-arg]
-        for packet in container.demux():
-            if time.monotonic() - last_picture_at > PICTURE_SECONDS:
-                raise MopnError("it sends no picture")
-            if packet.stream is stream:
-                yield packet
-
-    packets = video_packets()
-    if container.format.name == "rtsp":
-        packets = _without_backlog(packets)
-    for packet in packets:
-        try:
-            pictures = stream.decode(packet)
-        except av.FFmpegError:  # the next key frame mends it
-            continue
-        for each in pictures:
-            unstamped = container.format.name in UNSTAMPED_FORMATS
-            now = clock.read(time.monotonic() if unstamped else stamp_of(each, container))
-            yield as_shown(each, stream.sample_aspect_ratio, 0, now)
-            last_picture_at = time.monotonic()
-
-
 class Stream:
     """One connection to a URL, which is made when it is iterated."""
 
-    def __init__(self, address: str):
+    def __init__(self, address: Address):
         self._address = address
+        self._is_paced = False
+        self.patience = Patience()
         self.is_recording = False  # known once connected: a file on a web server has an end
         self.plays_recordings = False  # at their own pace, as a camera would
 
     def __iter__(self) -> Iterator[Frame]:
         """Connect, and yield frames until the connection ends."""
-        # FFmpeg's own messages hold the address, so only the reason is passed on.
-        try:
-            with av.open(
-                self._address,
-                options=FFMPEG_OPTIONS,
-                timeout=(OPEN_SECONDS, READ_SECONDS),
-                metadata_errors="ignore",
-            ) as container:
-                stamped = container.format.name not in UNSTAMPED_FORMATS
-                self.is_recording = (
-                    stamped and bool(container.duration) and (container.size or 0) > 0
-                )
-                frames = _decoded(container)
-                plays = self.is_recording and self.plays_recordings
-                yield from paced(frames) if plays or container.format.name == "hls" else frames
-        except av.ExitError:
-            raise MopnError("it does not answer") from None
-        except av.InvalidDataError:
-            raise MopnError("it sends no video") from None
-        except av.FFmpegError as error:
-            raise MopnError(error.strerror) from None
+        with Connection(self._address) as connection:
+            connection.check_answers()
+            frames = self._decoded(connection)
+            first = next(frames, None)
+            if first:
+                frames = itertools.chain([first], frames)
+                yield from paced(frames) if self._is_paced else frames
+            if connection.failure or not first:
+                raise MopnError(connection.failure or "it sends no video")
+
+    def _decoded(self, connection: Connection) -> Iterator[Frame]:
+        """Decode past any damage. Without timestamps, frames are timed on arrival."""
+        patience = self.patience
+        clock = last_arrived_at = None
+        deadline = time.monotonic() + patience.seconds
+        while (seconds_left := deadline - time.monotonic()) > 0:
+            arrival = connection.backlog.take(seconds_left)
+            if arrival is None:
+                break
+            packet, track, arrived_at = arrival
+            clock = clock or Clock(track.rate)
+            self.is_recording = track.is_recording
+            self._is_paced = self.plays_recordings if track.is_recording else track.comes_early
+            try:
+                pictures = track.decoder.decode(packet)
+            except av.FFmpegError:  # the next key frame mends it
+                continue
+            for each in pictures:
+                stamp = stamp_of(each, track.container_format) if track.is_stamped else arrived_at
+                waited = 0 if track.comes_early else arrived_at - (last_arrived_at or arrived_at)
+                now = clock.read(stamp, waited)
+                if track.is_stamped or last_arrived_at:  # MJPEG may begin with a stored picture
+                    patience.note_frame(now)
+                last_arrived_at = arrived_at
+                aspect = track.pixel_aspect or track.decoder.sample_aspect_ratio
+                yield as_shown(each, aspect, 0, now)
+                deadline = time.monotonic() + patience.seconds
+        if not connection.backlog.is_closed:
+            raise MopnError("it sends no picture")
+
+
+def device_number(name: str) -> int | None:
+    """The number of the video device that a path is, or links to, as in /dev/v4l/by-id."""
+    device = VIDEO_DEVICE.fullmatch(os.path.realpath(name)) or VIDEO_DEVICE.fullmatch(name)
+    return int(device[1]) if device else None
+
+
+def linked_webcam(name: str) -> Iterator[Frame]:
+    """Yield the frames of the webcam that a path leads to now. Plugging it in anew changes that."""
+    number = device_number(name)
+    if number is None:
+        raise MopnError(f"there is no webcam at {name}")
+    yield from webcam(number)
 
 
 def webcam(number: int) -> Iterator[Frame]:

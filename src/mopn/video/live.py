@@ -10,8 +10,8 @@ from mopn.errors import MopnError
 from mopn.video.decoding import ASSUMED_RATE
 from mopn.video.feeds import Stream
 from mopn.video.frame import Frame
+from mopn.video.patience import Patience
 
-OUTAGE_SECONDS = 7.0  # seconds without a picture that make an outage, whatever the reason
 POLL_SECONDS = 0.1  # how often a waiting thread looks whether it should stop
 
 
@@ -47,6 +47,7 @@ class LiveSource:
         self.unattended = False  # it then waits for a first picture, and plays a recording again
         # Called by whoever iterates: with the cause when pictures stop, with None when they return.
         self.on_change: Callable[[str | None], None] = lambda _cause: None
+        self.patience = Patience()  # no picture for this long is an outage, whatever the reason
         self._changed = Condition()  # guards the next three fields
         self._newest: Frame | None = None
         self._failure: str | None = None
@@ -78,7 +79,7 @@ class LiveSource:
                     yield frame
                     last_picture_at = time.monotonic()
                     continue
-                if time.monotonic() - last_picture_at > OUTAGE_SECONDS:
+                if time.monotonic() - last_picture_at > self.patience.seconds:
                     failure = failure or "it sends no picture"
                 if failure and not self.unattended and (finished or not self._frames):
                     raise MopnError(f"cannot read the camera: {failure}")
@@ -130,6 +131,10 @@ class LiveSource:
                 resumes_at = max(time.monotonic() - self._began, self._now) if self._frames else 0.0
                 offset = resumes_at - (frame.time or 0)
             self._now = offset + (frame.time or 0)
+            if isinstance(feed, Stream):
+                self.patience = feed.patience
+            else:
+                self.patience.note_frame(self._now)
             with self._changed:
                 while self._is_read_whole(feed) and self._newest and not done.is_set():
                     self._changed.wait(POLL_SECONDS)

@@ -10,14 +10,16 @@ from pathlib import Path
 from typing import Protocol
 
 from mopn.errors import MopnError, UsageError
-from mopn.video.addresses import VARIABLE, from_environment, scheme_of
-from mopn.video.feeds import SCHEMES, Stream, webcam
+from mopn.tls import parse_fingerprint
+from mopn.video.addresses import VARIABLE, Address, from_environment, looks_like_address, scheme_of
+from mopn.video.feeds import Stream, device_number, linked_webcam, webcam
 from mopn.video.frame import Frame
 from mopn.video.images import IMAGE_SUFFIXES, ImageFiles, list_images
 from mopn.video.live import LiveSource
 from mopn.video.video_file import VideoFile
 
-WEBCAM = re.compile(r"(webcam:|/dev/video)?([0-9]{1,2})")
+WEBCAM = re.compile(r"(webcam:)?([0-9]{1,2})")
+WEBCAM_LINKS = "/dev/v4l/"  # which exist only while the webcam is plugged in
 RATES = (1e-9, 1e9)  # frames a second; far enough beyond these, times overflow
 TIMESTAMP_ROUNDING = 1e-3  # seconds; Matroska keeps time in whole milliseconds
 
@@ -52,6 +54,11 @@ def open_source(name: str | os.PathLike[str], folder_fps: float | None = None) -
         raise MopnError("this takes a video, an image or a folder of images, not a stream")
     if not os.fspath(name):
         raise MopnError("cannot read a source with an empty name")
+    if looks_like_address(os.fspath(name)):
+        raise MopnError(
+            "cannot read the source: there is no such file. If it is a stream's address, begin it "
+            "with rtsp, rtsps, http or https, then a colon and two slashes"
+        )
     path = Path(name)
     try:
         if path.is_dir():
@@ -70,23 +77,32 @@ def open_source(name: str | os.PathLike[str], folder_fps: float | None = None) -
     return VideoFile(path, folder_fps)
 
 
-def open_live(name: str) -> LiveSource | None:
-    """Open a stream's URL or a webcam, without connecting yet. None for any other name."""
-    if scheme_of(name) or VARIABLE.fullmatch(name):
+def open_live(name: str, fingerprint: str | None = None) -> LiveSource | None:
+    """Open a stream's URL or a webcam, without connecting yet. None for any other name.
+
+    `fingerprint` is that of the one certificate with which the stream is trusted.
+    """
+    if scheme_of(name) or (VARIABLE.match(name) and not Path(name).exists()):
         name = from_environment(name)
-    if scheme := scheme_of(name):
-        if scheme not in SCHEMES:
-            raise MopnError(f"cannot read {scheme} streams: expected {', '.join(SCHEMES)}")
-        return LiveSource(partial(Stream, scheme + name.strip()[len(scheme) :]))
+    if fingerprint is not None:
+        if scheme_of(name) not in ("https", "rtsps"):
+            raise UsageError("a fingerprint is for an https or rtsps address")
+        fingerprint = parse_fingerprint(fingerprint)
+    if scheme_of(name):
+        return LiveSource(partial(Stream, Address.parse(name, fingerprint)))
+    if name.startswith(WEBCAM_LINKS) or device_number(name) is not None:
+        return LiveSource(partial(linked_webcam, name))
     device = WEBCAM.fullmatch(name)
     if device and (device[1] or not Path(name).exists()):
         return LiveSource(partial(webcam, int(device[2])))
     return None
 
 
-def open_any(name: str | os.PathLike[str], folder_fps: float | None = None) -> Source:
+def open_any(
+    name: str | os.PathLike[str], folder_fps: float | None = None, fingerprint: str | None = None
+) -> Source:
     """Open a file, a folder, a stream or a webcam."""
-    live = open_live(os.fspath(name))
+    live = open_live(os.fspath(name), fingerprint)
     if live is None:
         return open_source(name, folder_fps)
     if folder_fps is not None:

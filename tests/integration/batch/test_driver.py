@@ -129,7 +129,7 @@ def test_bad_files_are_reported_and_the_rest_go_on(batch, cli, tmp_path):
 def test_an_unforeseen_error_fails_only_its_video(batch, tmp_path, monkeypatch):
     video(tmp_path / "in/1.mp4"), video(tmp_path / "in/2.mp4")
     real = stream.open_any
-    monkeypatch.setattr(stream, "open_any", lambda path, _: real(path) if "2" in path.name else 0)
+    monkeypatch.setattr(stream, "open_any", lambda path, *_: real(path) if "2" in path.name else 0)
     assert "1.mp4: TypeError" in batch(*SMALL).err
     assert statuses(tmp_path / "out") == {"1.mp4": "failed", "2.mp4": "done"}
 

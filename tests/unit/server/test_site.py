@@ -1,5 +1,7 @@
+import pytest
 from scenes import box, scene
 
+from mopn import MopnError
 from mopn.server.site import SITE
 
 CAMERA = '[[camera]]\nname = "a"\nsource = "a.mp4"\n'
@@ -20,3 +22,16 @@ def test_a_scene_and_a_site_at_their_limits_are_read(tmp_path):
     cameras = "".join(CAMERA.replace('"a"', f'"{n}"') for n in range(256))
     (tmp_path / "site.toml").write_text(cameras)
     assert len(SITE.read(tmp_path / "site.toml").camera) == 256
+
+
+@pytest.mark.parametrize(
+    ("keys", "cause"),
+    [
+        ('fingerprint = "AB:CD"', r"camera 1 \('a'\): fingerprint: .* 64 hexadecimal digits"),
+        (f'[mqtt]\nhost = "b"\nfingerprint = "{"a" * 64}"', "mqtt: a fingerprint needs tls"),
+    ],
+)
+def test_a_fingerprint_that_would_check_nothing_is_refused(tmp_path, keys, cause):
+    (tmp_path / "site.toml").write_text(CAMERA + keys)
+    with pytest.raises(MopnError, match=cause):
+        SITE.read(tmp_path / "site.toml")

@@ -1,4 +1,5 @@
 import time
+from contextlib import closing
 from types import SimpleNamespace
 
 import markers
@@ -8,35 +9,6 @@ from footage import difference
 import mopn
 from mopn.video import feeds
 from mopn.video.source import open_any
-
-
-def test_a_decoder_that_falls_behind_skips_to_a_key_frame(monkeypatch):
-    now = SimpleNamespace(value=0.0)
-    monkeypatch.setattr(feeds, "time", SimpleNamespace(monotonic=lambda: now.value))
-
-    def packets():
-        for number in range(200):
-            now.value = max(now.value, number / 10)
-            yield SimpleNamespace(dts=number, time_base=0.1, is_keyframe=number % 10 == 0)
-
-    lags, last = [], -1
-    for packet in feeds._without_backlog(packets()):
-        assert packet.is_keyframe or packet.dts == last + 1
-        lags.append(now.value - packet.dts / 10)
-        now.value, last = now.value + 0.25, packet.dts  # decoding takes longer than a frame lasts
-    assert (max(lags) < 1, last >= 190) == (True, True)
-
-
-def test_a_step_in_the_cameras_clock_is_not_taken_for_a_backlog(monkeypatch):
-    now = SimpleNamespace(value=0.0)
-    monkeypatch.setattr(feeds, "time", SimpleNamespace(monotonic=lambda: now.value))
-
-    def packets():
-        for number in range(200):
-            now.value, stamp = number / 10, number - 30 * (number > 50)
-            yield SimpleNamespace(dts=stamp, time_base=0.1, is_keyframe=number % 10 == 0)
-
-    assert len(list(feeds._without_backlog(packets()))) > 150
 
 
 def test_a_webcam_is_opened_by_its_number(fake_counter, monkeypatch):
@@ -56,3 +28,26 @@ def test_a_webcam_is_opened_by_its_number(fake_counter, monkeypatch):
         frames.close()
     with pytest.raises(mopn.MopnError, match="there is no webcam 0"):
         next(fake_counter.stream("0"))
+
+
+def test_a_link_to_a_webcam_is_followed_anew_at_each_connection(tmp_path, monkeypatch):
+    link = tmp_path / "usb-Camera-video-index0"
+    link.symlink_to("/dev/video102")
+
+    def capture(number):
+        link.unlink()
+        link.symlink_to("/dev/video4")  # it is plugged in again
+        readings = iter([(True, markers.picture(0) * 0 + number), (False, None)])
+        return SimpleNamespace(read=lambda: next(readings), release=lambda: None)
+
+    monkeypatch.setattr(feeds.cv2, "VideoCapture", capture)
+    with closing(iter(open_any(link))) as frames:
+        shades = (frame.picture((4, 4)).mean() for frame in frames)
+        assert (next(shades), next(shades)) == (102, 4)
+
+
+def test_a_webcam_that_is_not_plugged_in_is_still_a_camera():
+    source = open_any("/dev/v4l/by-id/usb-Absent-video-index0")
+    assert source.live
+    with pytest.raises(mopn.MopnError, match="there is no webcam at /dev/v4l/by-id/usb-Absent"):
+        next(iter(source))

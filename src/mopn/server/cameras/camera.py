@@ -23,10 +23,10 @@ from mopn.server.site import CameraEntry, slug
 from mopn.server.storage.history import History
 from mopn.server.storage.scene_store import SceneStore
 from mopn.video.frame import Frame
-from mopn.video.live import OUTAGE_SECONDS
 
 Status = Literal["starting", "live", "offline"]
 RATE_WINDOW_FRAMES = 20  # over which the rate is measured
+RETRY_SECONDS = 7  # after counting has failed
 JOIN_SECONDS = 3  # for the thread to end, after which it is left behind
 
 log = logging.getLogger(__name__)
@@ -64,7 +64,7 @@ class Camera:
         self._fps = entry.fps
         self._history = history
         self._announce = announce
-        self._source = open_unattended(entry.source.get_secret_value(), home)
+        self._source = open_unattended(entry.source.get_secret_value(), home, entry.fingerprint)
         self._source.on_change = self._set_outage
         self._scene = LiveScene(self.name, self.scenes, self._announce_in_unix_time)
         self._latest: Latest | None = None
@@ -76,7 +76,8 @@ class Camera:
     def latest(self) -> Latest | None:
         """The last counted frame, or None unless it is live: an old count is never current."""
         latest = self._latest
-        if latest and time.monotonic() - self._count_times[-1] < OUTAGE_SECONDS + 1 / self._fps:
+        max_age = self._source.patience.seconds + 1 / self._fps
+        if latest and time.monotonic() - self._count_times[-1] < max_age:
             return latest
         return None
 
@@ -115,7 +116,7 @@ class Camera:
             except Exception as error:  # the next frame may succeed
                 log.exception("%s could not be counted", self.name)
                 self._set_outage(f"counting failed ({type(error).__name__})")
-                self._source.stop.wait(OUTAGE_SECONDS)
+                self._source.stop.wait(RETRY_SECONDS)
         self._scene.end_alerts()
 
     def _count_until_model_changes(self, stream: FrameStream) -> None:

@@ -2,7 +2,11 @@
 
 import json
 import logging
+import socket
+import ssl
+import sys
 from collections.abc import Iterable
+from functools import partial
 from importlib.metadata import version
 from typing import Any, NamedTuple
 
@@ -12,6 +16,7 @@ from paho.mqtt.enums import CallbackAPIVersion
 from mopn.scene.measures import Series
 from mopn.server.cameras.state import CameraState, MeasurementState
 from mopn.server.site import MqttEntry, slug
+from mopn.tls import client_context, explain_refusal
 
 PORT = 1883
 TLS_PORT = 8883
@@ -94,13 +99,13 @@ class Mqtt:
             password = entry.password.get_secret_value() if entry.password else None
             client.username_pw_set(entry.username.get_secret_value(), password)
         if entry.tls:
-            client.tls_set()
+            client.tls_set_context(client_context(entry.fingerprint))
         client.will_set(self._status_topic, "offline", qos=1, retain=True)
         client.max_queued_messages_set(MAX_QUEUED)
         client.reconnect_delay_set(max_delay=MAX_RECONNECT_DELAY)
         client.on_connect = self._on_connect
         client.on_message = self._on_home_assistant_status
-        client.on_connect_fail = lambda *_: self._complain("it cannot be reached")
+        client.on_connect_fail = self._on_connect_fail
         port = entry.port or (TLS_PORT if entry.tls else PORT)
         client.connect_async(entry.host, port, KEEP_ALIVE)
         client.loop_start()
@@ -109,6 +114,17 @@ class Mqtt:
         if problem != self.problem:
             log.warning("MQTT broker: %s", problem)
         self.problem = problem
+
+    def _on_connect_fail(self, client: Client, _data: Any) -> None:
+        error = sys.exception()  # paho passes none, but calls this while it handles one
+        if not isinstance(error, ssl.SSLError):
+            self._complain("it cannot be reached")
+            return
+        connect = partial(
+            socket.create_connection, (client.host, client.port), client.connect_timeout
+        )
+        remedy = 'set fingerprint = "{}" under [mqtt]'
+        self._complain(explain_refusal(error, client.host, connect, remedy))
 
     def _on_connect(self, client: Client, _data: Any, _flags: Any, reason: Any, _more: Any) -> None:
         if reason.is_failure:
