@@ -10,6 +10,8 @@ import markers
 import pytest
 from faults import covered
 from mqtt_listener import broker_with_listener
+from paths import FROZEN_MODEL
+from playwright.sync_api import expect
 from scenes import box, scene
 from services import eventually, web_server
 
@@ -119,3 +121,11 @@ def test_sensors_go_unavailable_while_the_picture_does_not_fit_the_scene(served)
         **dict.fromkeys(["count", "problems"]),
         **dict.fromkeys(["zone_all", "in_gate", "out_gate", "alerts"], of_scene),
     }
+
+
+def test_the_pages_say_why_a_camera_cannot_see(processes, page, tmp_path):
+    video = markers.film(tmp_path / "a.mp4", [covered(CROWD, (200, 180, 40))] * 4, rate=2)
+    server = processes.serve(video, "--fps", 1, "--megapixels", 0.02, "--model", FROZEN_MODEL)
+    assert server.until("offline")["problem"] == "covered"
+    page.goto(server.url)
+    expect(page.locator(".banner")).to_contain_text("its picture is covered", timeout=60_000)

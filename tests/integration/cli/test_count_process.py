@@ -31,7 +31,7 @@ def test_ctrl_c_leaves_valid_files_that_agree(long_clip, tmp_path, stop):
         lines += process.stdout.readlines()
         assert process.stderr.read().splitlines()[1:] == ["mopn: interrupted"]
     assert process.returncode == 1
-    assert all(line.count(",") == 2 and line.endswith("\n") for line in lines)
+    assert all(line.count(",") == 3 and line.endswith("\n") for line in lines)
     assert len(decode(tmp_path / "o.mp4")) == len(lines) - 1 < 600
 
 
@@ -44,10 +44,10 @@ def test_a_kill_leaves_whole_rows_an_overlay_that_plays_and_the_earlier_report(l
         lines = [process.stdout.readline() for _ in range(70)]
         process.kill()
         lines += process.stdout.readlines()
-    assert all(line.count(",") == 2 and line.endswith("\n") for line in lines)
+    assert all(line.count(",") == 3 and line.endswith("\n") for line in lines)
     heads = Counter(line.split(",")[0] for line in (tmp_path / "h.csv").read_text().splitlines())
     assert len(heads) >= len(lines) - 1
-    for frame, _, count in (line.split(",") for line in lines[1 : len(heads)]):
+    for frame, _, count, _ in (line.split(",") for line in lines[1 : len(heads)]):
         assert abs(heads[frame] - float(count)) <= 0.501
     assert json.loads((tmp_path / "e.jsonl").read_text())["frame"] == 0
     assert len(decode(tmp_path / "o.mp4")) >= 50
