@@ -128,4 +128,4 @@ def test_the_pages_say_why_a_camera_cannot_see(processes, page, tmp_path):
     server = processes.serve(video, "--fps", 1, "--megapixels", 0.02, "--model", FROZEN_MODEL)
     assert server.until("offline")["problem"] == "covered"
     page.goto(server.url)
-    expect(page.locator(".banner")).to_contain_text("its picture is covered", timeout=60_000)
+    expect(page.locator(".card .banner")).to_contain_text("its picture is covered", timeout=60_000)
