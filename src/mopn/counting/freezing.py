@@ -36,6 +36,8 @@ class FreezeSettings:
     """Greys of 255. Where the mean changes more, it is the light, and not noise."""
     min_halted_people: float = 2.5
     """Who were moving, and all stopped at once. One or two may well sit down, and keep still."""
+    min_halted_share: float = 0.2
+    """Of all in view. Fewer may be a seated audience's, whom somebody has walked past."""
     min_stayed_share: float = 0.5
     """Of the people before a stop. With fewer still in view, they have left."""
     count_tolerance: float = 0.5
@@ -61,6 +63,11 @@ class _Step(NamedTuple):
     moved: Mask  # by region
     people: Array  # by region
     is_noisy: bool
+
+    @property
+    def has_many_moving(self) -> bool:
+        enough = max(SETTINGS.min_halted_people, SETTINGS.min_halted_share * self.people.sum())
+        return bool(self.people[self.moved].sum() >= enough)
 
 
 @dataclass
@@ -171,9 +178,7 @@ class FreezeCheck:
 
     def _shows_people_moving(self) -> bool:
         """Whether people have been moving, and are still in view. A cut moves them only once."""
-        moving = [
-            step.people[step.moved].sum() >= SETTINGS.min_halted_people for step in self._steps
-        ]
+        moving = [step.has_many_moving for step in self._steps]
         busy = np.any([step.moved for step in self._steps], axis=0)
         people = [float(step.people[busy].sum()) for step in self._steps]
         return sum(moving) >= SETTINGS.recent_steps / 2 and _have_stayed(people)

@@ -1,6 +1,8 @@
 """Noticing that a camera's lens is covered or blurred, by comparing with its usual picture."""
 
+import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 import cv2
@@ -72,6 +74,12 @@ class LensSettings:
     """How slowly weaker edges become usual. A lens that fogs more slowly goes unnoticed."""
     learning_seconds: float = 10.0
     """How slowly stronger edges become usual, and another brightness."""
+    relit_ratio: float = 1.25
+    """A patch that is this many times brighter or darker is in another light."""
+    relit_share: float = 0.4
+    """The share of the recognised patches that must be, for the light to have changed."""
+    settling_seconds: float = 5.0
+    """After a change of light, in which gain and focus settle. A blur in that time is missed."""
 
 
 SETTINGS = LensSettings()
@@ -181,6 +189,33 @@ class _UsualPicture:
         self.edges[renewed] = patches.edges[renewed]
         self._seconds_seen[renewed] = 0
 
+    def take_sharpness(self, patches: _Patches, recognised: Mask) -> None:
+        """Makes a picture's edges the usual ones at once."""
+        self.edges[recognised] = patches.edges[recognised]
+        self.contrast[recognised] = patches.contrast[recognised]
+
+
+class _Lighting:
+    """Notes changes of light. In the dark, and under infrared, a sound camera is softer."""
+
+    def __init__(self) -> None:
+        self._at_last_change: _Patches | None = None
+        self._seconds_since = math.inf
+
+    @property
+    def is_settling(self) -> bool:
+        return self._seconds_since <= SETTINGS.settling_seconds
+
+    def add(self, patches: _Patches, recognised: Mask, seconds: float) -> None:
+        before = self._at_last_change = self._at_last_change or patches
+        brightening = (patches.brightness + 1) / (before.brightness + 1)
+        is_misted = patches.contrast < before.contrast  # which brightens too, and is no light
+        is_brighter = (brightening > SETTINGS.relit_ratio) & ~is_misted
+        is_relit = is_brighter | (brightening < 1 / SETTINGS.relit_ratio)
+        self._seconds_since += seconds
+        if is_relit[recognised].sum() > SETTINGS.relit_share * recognised.sum():
+            self._at_last_change, self._seconds_since = patches, 0
+
 
 def _shows_mostly(recognised: Mask, among: Mask) -> bool:
     return bool((recognised & among).sum() > SETTINGS.min_recognised * among.sum())
@@ -201,7 +236,7 @@ class _Comparison:
         change = self._patches.brightness - exposure * self._usual.brightness
         return np.abs(change) > SETTINGS.brightness_tolerance
 
-    @property
+    @cached_property
     def is_wholly_covered(self) -> bool:
         """Whether it shows nothing, and is neither dusk nor a bare floor that people have left."""
         patches = self._patches
@@ -262,6 +297,7 @@ class LensCheck:
         self.verdict = LensVerdict()
         self._usual: _UsualPicture | None = None
         self._previous: _Patches | None = None
+        self._lighting = _Lighting()
         self._has_seen = False  # a view twice, or somebody; until then, nothing blank is usual
         self._doubt_seconds = 0.0
         self._other_view_seconds = 0.0
@@ -283,6 +319,11 @@ class LensCheck:
             return
         comparison = _Comparison(patches, self._usual)
         self._has_seen |= comparison.is_usual_view or bool(density.sum() > SETTINGS.max_nobody)
+        # Neither is a cover a change of light, nor does nightfall end a blur.
+        if not (comparison.is_wholly_covered or self.verdict.problem == "blurred"):
+            self._lighting.add(patches, comparison.recognised, seconds)
+            if self._lighting.is_settling:
+                self._usual.take_sharpness(patches, comparison.recognised)
         self.verdict = self._judge(comparison, seconds)
         if self.verdict.problem or self.verdict.is_doubtful:
             return
@@ -299,7 +340,7 @@ class LensCheck:
         was_blurred = self.verdict.problem == "blurred"
         if comparison.is_wholly_covered:
             return LensVerdict("covered")
-        sharpness = comparison.sharpness(was_blurred)
+        sharpness = 1 if self._lighting.is_settling else comparison.sharpness(was_blurred)
         is_soft = sharpness < SETTINGS.doubtful_sharpness
         covered_share = comparison.covered_share
         if sharpness < SETTINGS.blurred_sharpness or (is_soft and was_blurred):

@@ -4,7 +4,7 @@ from itertools import groupby
 import cv2
 import numpy as np
 import pytest
-from faults import behind_a_hand, blurred, covered, dimmed, noisy, with_clock
+from faults import behind_a_hand, blurred, covered, dimmed, noisy, under_infrared, with_clock
 from footage import barred, decode, encode, texture
 from scenes import result_of
 
@@ -130,6 +130,25 @@ def test_dusk_and_a_lamp_are_no_problem():
     assert raises_nothing(usual() + dusk + usual(2) + dusk[-2:])
 
 
+@pytest.mark.parametrize(
+    "at_night", [under_infrared, lambda picture: blurred(dimmed(picture, 0.9), 2)]
+)
+def test_a_camera_that_is_softer_once_the_lights_are_off_is_not_blurred(at_night):
+    night = [noisy(at_night(busy(step)), step) for step in range(8)] * 2
+    assert raises_nothing([*usual(), dimmed(busy(6), 0.3), *night, *usual(2)])
+
+
+def test_a_blur_is_found_in_the_new_light_and_outlasts_the_next():
+    dim = [dimmed(busy(step % 8), 0.6) for step in range(14)]
+    soft = [blurred(each) for each in dim[:4] + usual(4)]
+    assert problems(usual() + dim + soft) == [(None, 20), ("blurred", 8)]
+
+
+def test_mist_on_the_lens_is_no_change_of_light():
+    misted = [blurred(dimmed(each, 0.6) + 100, 4) for each in usual()]
+    assert problems(usual() + misted) == [(None, 6), ("blurred", 6)]
+
+
 def test_the_end_of_a_nights_noise_is_no_blur():
     night = [noisy(EMPTY, step, 12) for step in range(12)]
     assert raises_nothing(night + [noisy(EMPTY, step, 1) for step in range(4)], rate=0.5)
@@ -199,6 +218,14 @@ def test_an_empty_scene_is_frozen_when_its_noise_stops():
 )
 def test_a_quiet_scene_is_not_frozen(pictures, people):
     assert raises_nothing(pictures(), people, rate=0.5)
+
+
+def test_an_audience_that_somebody_has_walked_past_is_not_frozen():
+    passing = [
+        cv2.rectangle(busy(0).copy(), (left, 200), (left + 50, 340), (20, 20, 20), cv2.FILLED)
+        for left in range(400, 640, 40)
+    ]
+    assert raises_nothing(passing + [busy(0)] * 24, lambda _: 100)
 
 
 def test_a_camera_that_returns_at_another_size_is_judged_afresh():
