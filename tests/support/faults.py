@@ -48,8 +48,8 @@ def under_infrared(picture):
     """Grey, lit from the middle, and a little out of focus."""
     rows, columns = np.indices(picture.shape[:2], sparse=True)
     off_centre = np.hypot(rows / picture.shape[0] - 0.5, columns / picture.shape[1] - 0.5)
-    grey = cv2.convertScaleAbs(picture.mean(axis=2) * (1.2 - 1.3 * off_centre))
-    return blurred(np.dstack([grey] * 3), 2)
+    grey = cv2.convertScaleAbs(picture.mean(axis=2) * (1.0 - 0.7 * off_centre))
+    return blurred(np.dstack([grey] * 3))
 
 
 def covered(picture, colour=(0, 0, 0), share=1):

@@ -2,19 +2,20 @@
 
 import json
 import time
-from contextlib import contextmanager
-from http.server import BaseHTTPRequestHandler
+from itertools import count
 from types import SimpleNamespace
 
 import markers
 import pytest
-from faults import covered
+from cameras import mjpeg_camera
+from faults import blurred, covered, paved, walkers
 from mqtt_listener import broker_with_listener
 from paths import FROZEN_MODEL
 from playwright.sync_api import expect
 from scenes import box, scene
-from services import eventually, web_server
+from services import eventually
 
+from mopn.counting import freezing
 from mopn.server.cameras.state import state_of
 from mopn.server.service import Service
 from mopn.server.site import Site
@@ -23,44 +24,28 @@ from mopn.video.images import to_jpeg
 ZONE = {"name": "all", "polygon": box(0, 0, 640, 480)}
 GATE = {"name": "gate", "points": [[320, 0], [320, 480]], "inside": [600, 0]}
 ALERT = {"zone": "all", "above": 3}
-CROWD = markers.picture(8)
-
-
-@contextmanager
-def mjpeg_camera():
-    """Gives a camera with a `url`, which sends its `jpeg` four times a second."""
-    camera = SimpleNamespace(jpeg=to_jpeg(CROWD, 95))
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_GET(self):
-            self.send_response(200)
-            self.send_header("Content-Type", "multipart/x-mixed-replace; boundary=next")
-            self.end_headers()
-            while jpeg := camera.jpeg:
-                part = f"--next\r\nContent-Type: image/jpeg\r\nContent-Length: {len(jpeg)}\r\n\r\n"
-                self.wfile.write(part.encode() + jpeg + b"\r\n")
-                time.sleep(0.25)
-
-    with web_server(Handler) as camera.url:
-        try:
-            yield camera
-        finally:
-            camera.jpeg = None
+CROWD = [paved(walkers(step)) for step in range(8)]
 
 
 @pytest.fixture
 def served(processes, fake_engines, tmp_path):
     """A service whose one alert is on."""
     scene(tmp_path, zone=[ZONE], line=[GATE], alert=[ALERT])
-    with broker_with_listener(processes) as listener, mjpeg_camera() as camera:
+    loop = []
+
+    def show(*pictures):
+        loop[:] = [to_jpeg(picture, 95) for picture in pictures]
+
+    def jpegs():
+        return (loop[step % len(loop)] for step in count())
+
+    show(*CROWD)
+    with broker_with_listener(processes) as listener, mjpeg_camera(jpegs, interval=0.25) as url:
         site = Site(
             mqtt={"host": "127.0.0.1", "port": listener.port},
-            camera=[{"name": "hall", "source": camera.url, "scene": "scene.toml"}],
+            camera=[{"name": "hall", "source": url, "scene": "scene.toml"}],
         )
         service = Service(site, tmp_path, tmp_path / "data")
-
-        def show(picture):
-            camera.jpeg = to_jpeg(picture, 95)
 
         def events():
             messages = map(json.loads, listener.heard("mopn/hall/event"))
@@ -81,7 +66,7 @@ def test_an_alert_runs_on_through_a_save(served, tmp_path):
     scene(tmp_path, zone=[ZONE, ZONE | {"name": "new"}], alert=[{"above": 99}, ALERT])
     eventually(lambda: served.heard("mopn/hall/zone_new"))
     assert served.events() == [("start", False)]
-    served.show(markers.picture(0))
+    served.show(paved(0))
     eventually(lambda: len(served.events()) == 2)
     assert served.events()[1] == ("end", False)
     eventually(lambda: served.history.alerts("hall", 0, 2**36, 9)[0]["ended"])
@@ -89,12 +74,24 @@ def test_an_alert_runs_on_through_a_save(served, tmp_path):
     assert json.loads(configs[1])["components"]["in_gate"] == {"platform": "sensor"}  # deleted
 
 
-def test_a_covered_camera_is_an_outage_and_gives_no_all_clear(served):
-    served.show(covered(CROWD))
+@pytest.mark.parametrize(
+    ("problem", "fault"),
+    [
+        ("covered", lambda: map(covered, CROWD)),
+        ("blurred", lambda: (blurred(each, 6) for each in CROWD)),
+        ("frozen", lambda: CROWD[:1]),
+    ],
+)
+def test_a_camera_that_cannot_see_is_an_outage_and_gives_no_all_clear(
+    served, monkeypatch, problem, fault
+):
+    monkeypatch.setattr(freezing, "SETTINGS", freezing.FreezeSettings(halted_seconds=3))
+    eventually(lambda: len(served.heard("mopn/hall/count")) > 2)  # its usual picture is known
+    served.show(*fault())
     state = eventually(lambda: (now := served.state()).status == "offline" and now)
-    assert (state.problem, state.count, state.alerts) == ("covered", None, [])
+    assert (state.problem, state.count, state.alerts) == (problem, None, [])
     eventually(lambda: served.heard("mopn/hall/status")[-1] == "offline")
-    served.show(CROWD)
+    served.show(*CROWD)
     assert eventually(lambda: (now := served.state()).status == "live" and now).problem is None
     eventually(lambda: len(served.events()) == 3)
     assert served.events() == [("start", False), ("end", True), ("start", False)]
@@ -106,13 +103,13 @@ def test_a_covered_camera_is_an_outage_and_gives_no_all_clear(served):
 
 
 def test_sensors_go_unavailable_while_the_picture_does_not_fit_the_scene(served):
-    served.show(CROWD[:360])
+    served.show(CROWD[0][:360])
     eventually(lambda: served.heard("mopn/hall/scene")[-1] == "offline")
     alerts_told = len(served.heard("mopn/hall/alerts"))
     eventually(lambda: served.heard("mopn/hall/scene").count("offline") > 1)
     assert len(served.heard("mopn/hall/alerts")) == alerts_told
     assert "suspended" not in served.state().model_dump()
-    served.show(CROWD)
+    served.show(*CROWD)
     eventually(lambda: served.heard("mopn/hall/scene")[-1] == "online")
 
     (config,) = map(json.loads, served.heard("homeassistant/device/mopn_hall/config"))
@@ -124,7 +121,7 @@ def test_sensors_go_unavailable_while_the_picture_does_not_fit_the_scene(served)
 
 
 def test_the_pages_say_why_a_camera_cannot_see(processes, page, tmp_path):
-    video = markers.film(tmp_path / "a.mp4", [covered(CROWD, (200, 180, 40))] * 4, rate=2)
+    video = markers.film(tmp_path / "a.mp4", [covered(CROWD[0], (200, 180, 40))] * 4, rate=2)
     server = processes.serve(video, "--fps", 1, "--megapixels", 0.02, "--model", FROZEN_MODEL)
     assert server.until("offline")["problem"] == "covered"
     page.goto(server.url)

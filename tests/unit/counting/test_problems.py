@@ -4,7 +4,17 @@ from itertools import groupby
 import cv2
 import numpy as np
 import pytest
-from faults import behind_a_hand, blurred, covered, dimmed, noisy, under_infrared, with_clock
+from faults import (
+    behind_a_hand,
+    blurred,
+    covered,
+    dimmed,
+    noisy,
+    paved,
+    under_infrared,
+    walkers,
+    with_clock,
+)
 from footage import barred, decode, encode, texture
 from scenes import result_of
 
@@ -131,11 +141,13 @@ def test_dusk_and_a_lamp_are_no_problem():
 
 
 @pytest.mark.parametrize(
-    "at_night", [under_infrared, lambda picture: blurred(dimmed(picture, 0.9), 2)]
+    "at_night", [under_infrared, lambda picture: blurred(dimmed(picture, 0.9))]
 )
 def test_a_camera_that_is_softer_once_the_lights_are_off_is_not_blurred(at_night):
-    night = [noisy(at_night(busy(step)), step) for step in range(8)] * 2
-    assert raises_nothing([*usual(), dimmed(busy(6), 0.3), *night, *usual(2)])
+    day = [paved(walkers(step)) for step in range(8)]
+    night = [noisy(at_night(each), step) for step, each in enumerate(day * 2)]
+    results = marked([*day, dimmed(day[0], 0.3), *night, *day[:2]])
+    assert {result.sight for result in results} == {"clear"}
 
 
 def test_a_blur_is_found_in_the_new_light_and_outlasts_the_next():
