@@ -1,9 +1,10 @@
 """Reading text files, checking and locking output paths, and writing files without loss."""
 
+import filecmp
 import os
 import shutil
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from itertools import count
 from pathlib import Path
@@ -17,7 +18,10 @@ MAX_TEXT_BYTES = 2**27  # 128 MiB: several million labels
 @contextmanager
 def atomic_write(path: Path) -> Iterator[Path]:
     """Write a file atomically: yield a temporary path, which becomes `path` once it is whole."""
-    target = path if _is_device(path) else _target(path)  # a link to a file stays a link
+    if _is_device(path):  # renaming would put a file in its place
+        yield path
+        return
+    target = _target(path)  # a link to a file stays a link
     partial = target.with_name(f".{target.name}.{os.getpid()}.partial")
     try:
         yield partial
@@ -167,9 +171,14 @@ class EarlierOutputs:
         if earlier := self.kept.pop(path, None):
             earlier.replace(_target(path))
 
-    def discard(self) -> None:
-        while self.kept:
-            self.kept.popitem()[1].unlink(missing_ok=True)
+    def settle(self, say: Callable[[str], None], *, keep: bool) -> None:
+        """Delete the earlier files, or `keep` and name those that differ from the new ones."""
+        for path, earlier in self.kept.items():
+            with suppress(FileNotFoundError):  # the user may have moved either
+                if keep and not filecmp.cmp(earlier, path, shallow=False):
+                    say(f"The earlier {path} is kept as {earlier}.")
+                else:
+                    earlier.unlink()
 
 
 def read_text(path: Path, limit: int = MAX_TEXT_BYTES) -> str:

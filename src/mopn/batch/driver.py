@@ -3,7 +3,7 @@
 import hashlib
 import os
 import unicodedata
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Future
 from contextlib import contextmanager
 from functools import partial
@@ -18,7 +18,7 @@ from mopn.batch.tree import Video
 from mopn.batch.workers import Submit
 from mopn.csv_text import distinct
 from mopn.errors import MopnError
-from mopn.files import atomic_write, check_outputs, remove_partials
+from mopn.files import EarlierOutputs, atomic_write, check_outputs, remove_partials
 from mopn.scene.measures import all_series
 
 POLL_SECONDS = 0.2  # between two checks for a request to stop
@@ -140,17 +140,28 @@ class Batch:
 
 @contextmanager
 def open_batch(
-    videos: Sequence[Video], folder: Path, job: Job, other_inputs: Sequence[Path]
+    videos: Sequence[Video],
+    folder: Path,
+    job: Job,
+    other_inputs: Sequence[Path],
+    say: Callable[[str], None],
 ) -> Iterator[Batch]:
-    """Locks and prepares the output folder, and writes the summary at the start and the end."""
+    """Locks and prepares the output folder, and writes the summary at the start and the end.
+
+    A summary of other options is kept under another name, unless the run gets to its end.
+    """
     inputs = [*other_inputs, *(video.path for video in videos if video.stamp)]
     _make_folder(folder)
     check_outputs([folder / LEDGER_NAME], inputs)
     with open_ledger(folder, job.fingerprint) as ledger:
         batch = Batch(videos, folder, job, ledger)
         batch.prepare(inputs)
+        earlier = EarlierOutputs()
+        if ledger.has_other_options:
+            earlier.set_aside(folder / SUMMARY_NAME)
         batch.write_summary()  # so that a killed run leaves none that is out of date
         try:
             yield batch
         finally:
             batch.write_summary()
+            earlier.settle(say, keep=any(row.status == "pending" for row in batch.rows.values()))

@@ -50,6 +50,12 @@ class Ledger:
         """The name of the CSV that an earlier run gave each video."""
         return {video: entry.row.csv for video, entry in self._earlier.items()}
 
+    @property
+    def has_other_options(self) -> bool:
+        """Whether videos were counted earlier, and none of them as this job counts."""
+        fingerprints = {entry.fingerprint for entry in self._earlier.values()}
+        return bool(fingerprints) and self._fingerprint not in fingerprints
+
     def finished(self, video: Video) -> SummaryRow | None:
         """Returns the row from an earlier run, if counting again would give the same CSV."""
         entry = self._earlier.get(video.name)

@@ -111,7 +111,7 @@ def batch(
     start_workers = _choose_workers(ray, workers, options)
     job = Job.prepare(options, read_geometry(scene), fps)
     tree = Tree.under(folder)
-    with open_batch(tree.videos, output, job, input_files(options, scene)) as work:
+    with open_batch(tree.videos, output, job, input_files(options, scene), say) as work:
         _report_start(tree, work)
         if work.pending:
             with start_workers(job, len(work.pending)) as submit:

@@ -98,13 +98,8 @@ def serve(
     from mopn.video.addresses import scheme_of
 
     if source.lower().endswith(".toml") and not scheme_of(source):
-        if (name, fps, scene, fingerprint, options) != (
-            DEFAULT_NAME,
-            None,
-            None,
-            None,
-            DEFAULT_OPTIONS,
-        ):
+        is_given = [each is not None for each in (fps, scene, fingerprint)]
+        if any(is_given) or name != DEFAULT_NAME or options != DEFAULT_OPTIONS:
             raise UsageError("with a site file, set each camera's name, scene and options there")
         site = SITE.read(Path(source))
         home = Path(source).absolute().parent

@@ -140,10 +140,7 @@ class Run:
         if not self._is_open:  # nothing has been written
             for path in list(self._earlier.kept):
                 self._earlier.put_back(path)
-        elif succeeded and not self._live:
-            self._earlier.discard()
-        for path, earlier in self._earlier.kept.items():
-            self._say(f"The earlier {path} is kept as {earlier}.")
+        self._earlier.settle(self._say, keep=self._live or not succeeded)
 
     def _announce(self, event: Event) -> None:
         for listener in self._listeners:

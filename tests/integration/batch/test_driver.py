@@ -12,7 +12,7 @@ from footage import encode
 from paths import FROZEN_MODEL
 from scenes import box, scene
 
-from mopn.batch import job, workers
+from mopn.batch import driver, job, workers
 from mopn.batch.ledger import LEDGER_NAME, open_ledger
 from mopn.counting import stream
 from mopn.engines.options import EngineOptions
@@ -96,6 +96,25 @@ def test_a_second_run_counts_only_what_changed(batch, tmp_path, monkeypatch):
     prepare = job.Job.prepare
     monkeypatch.setattr(job.Job, "prepare", lambda *given: replace(prepare(*given), version="99"))
     assert counted(*options) == ["2"]
+
+
+def test_an_interrupted_run_with_other_options_keeps_the_summary(batch, tmp_path, monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    def summaries():
+        return {path.name: path.read_bytes() for path in (tmp_path / "out").glob("summary*")}
+
+    video(tmp_path / "in/1.mp4")
+    batch(*SMALL)
+    batch(*SMALL, "--fps", 5)
+    (whole,) = summaries().values()
+    monkeypatch.setattr(driver.Batch, "count", interrupt)
+    assert "summary.earlier-1.csv." in batch(*SMALL).err
+    batch(*SMALL)
+    assert statuses(tmp_path / "out") == {"1.mp4": "pending"}
+    assert summaries().keys() == {"summary.csv", "summary.earlier-1.csv"}
+    assert summaries()["summary.earlier-1.csv"] == whole
 
 
 def test_bad_files_are_reported_and_the_rest_go_on(batch, cli, tmp_path):

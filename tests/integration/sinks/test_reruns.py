@@ -64,11 +64,20 @@ def test_interrupted_reruns_keep_every_earlier_file(count, folder, monkeypatch):
         outcome = count()
         assert outcome.status == 1
         assert f"The earlier c.csv is kept as {folder}/c.earlier-{number}.csv." in outcome.err
-    assert len(Path("c.csv").read_text().splitlines()) == 2
+        assert len(Path("c.csv").read_text().splitlines()) == 2
+        for name in OUTPUTS.values():
+            Path(name).write_text("edited")
     assert count().status == 0
     kept = contents(folder)
     assert {name: kept[name.replace(".", ".earlier-1.")] for name in whole} == whole
     assert len(kept) == 3 * len(whole)
+
+
+def test_reruns_that_fail_alike_leave_no_copies(count, folder, monkeypatch):
+    for _ in range(2):
+        after_the_first_frame(monkeypatch, interrupt)
+        assert count(output="c.csv").status == 1
+    assert set(contents(folder)) == {"c.csv"}
 
 
 def test_a_finished_rerun_leaves_only_its_own_files(count, folder):
@@ -110,6 +119,12 @@ class TestSpecialFiles:
     def test_a_device_is_shared(self, count):
         with lock_outputs([Path("/dev/null")]):
             assert count(output="/dev/null").status == 0
+
+    def test_a_report_is_written_to_a_device_and_does_not_replace_it(self, count):
+        Path("r.html").symlink_to("/dev/full")
+        outcome = count(output="c.csv", report="r.html")
+        assert (outcome.status, Path("r.html").is_symlink()) == (1, True)
+        assert outcome.err.endswith("No space left on device\n")
 
     def test_an_overlay_that_cannot_begin_changes_nothing(self, count):
         Path("c.csv").write_text("yesterday")
