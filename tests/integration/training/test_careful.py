@@ -30,7 +30,9 @@ def sets(tmp_path, monkeypatch):
     scale = CAREFUL.scale.model_copy(update={"min_pixels": 140**2, "max_pixels": 140**2})
     spec = CAREFUL.model_copy(update={"architecture": architecture, "scale": scale})
     monkeypatch.setattr(
-        train, "RECIPE", replace(train.RECIPE, spec=spec, tiles=24, hard_negative_tiles=4)
+        train,
+        "RECIPE",
+        replace(train.RECIPE, spec=spec, tiles=24, hard_negative_tiles=4, ceiling_tiles=2),
     )
     return tmp_path
 
@@ -57,7 +59,7 @@ def test_it_resumes_and_runs_end_to_end(cli, sets, plaza, monkeypatch):
     assert "differs in seed" in cli(*command, "--seed", 1).err
     outcome = cli(*command)
     assert outcome.status == 0, outcome.err
-    assert added == list(range(24))
+    assert added == list(range(26))
     assert {path.name for path in sets.glob("careful.*")} == {"careful.mopn", "careful.curves.png"}
 
     model = ModelFile.read(output)

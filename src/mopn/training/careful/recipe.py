@@ -25,6 +25,8 @@ class CarefulRecipe:
     """Different tiles. Each takes the backbone 0.15 s on two cores, and 1.4 MB of disk."""
     hard_negative_tiles: int = 1600
     """How many of those, the last, come from the pools of hard negatives."""
+    ceiling_tiles: int = 600
+    """Further tiles, of people from above. The last stage sees each once."""
     epochs: float = 6
     """Passes over those tiles. Each stage takes its share of them."""
     batch_tiles: int = 4

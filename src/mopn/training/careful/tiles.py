@@ -40,6 +40,7 @@ class Tiles:
     side_px: int
     stride_px: int
     seed: int
+    distortion: Distortion = field(default_factory=Distortion)
     store: FrameStore = field(default_factory=FrameStore)
 
     def draw(self, number: int) -> tuple[Picture, Targets]:
@@ -47,7 +48,7 @@ class Tiles:
         shares = np.cumsum([share for share, _ in self.pools])
         # Steps of the golden ratio give every stretch of the series the same mix.
         _, pool = self.pools[np.searchsorted(shares, number * GOLDEN_RATIO % 1 * shares[-1])]
-        view, angle, log_aspect = Distortion().draw(pool, rng, self.store, self.side_px)
+        view, angle, log_aspect = self.distortion.draw(pool, rng, self.store, self.side_px)
         (view,) = photometric_augment([view], rng, rng.uniform(0.3, 1.1))
         return view.picture, self._targets(view, angle, log_aspect)
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import asdict, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +29,7 @@ from mopn.training.careful.recipe import RECIPE, CarefulRecipe
 from mopn.training.careful.tiles import Targets, Tiles
 from mopn.training.careful.trainer import CarefulTrainer
 from mopn.training.checkpoint import Checkpoint
+from mopn.training.data.geometric import ANY_WAY_UP
 from mopn.training.data.public_sets import PublicSets
 from mopn.training.export import export, export_graphs
 from mopn.training.options import CAREFUL_PRESET
@@ -68,20 +70,22 @@ def _add_tiles(
     """Draws the tiles that the cache lacks, and stores what the backbone makes of them."""
     architecture = recipe.spec.architecture
     assert architecture.tiling is not None
-    general, hard_negatives = (
-        Tiles(pools, architecture.tiling.side_px, architecture.density_stride, seed)
-        for pools in (general_pools(sets), hard_negative_pools(sets))
-    )
+    side_px, stride_px = architecture.tiling.side_px, architecture.density_stride
+    series = partial(Tiles, side_px=side_px, stride_px=stride_px, seed=seed)
+    sources = [
+        *[series(general_pools(sets))] * (recipe.tiles - recipe.hard_negative_tiles),
+        *[series(hard_negative_pools(sets))] * recipe.hard_negative_tiles,
+        *[series([(1, sets.ceiling_views)], distortion=ANY_WAY_UP)] * recipe.ceiling_tiles,
+    ]
 
     def start(number: int) -> tuple[int, Callable[[], Any], Targets]:
-        tiles = general if number < recipe.tiles - recipe.hard_negative_tiles else hard_negatives
-        picture, targets = tiles.draw(number)
+        picture, targets = sources[number].draw(number)
         return number, backbone.extract(picture), targets
 
-    started = map(start, cache.missing(recipe.tiles))
+    started = map(start, cache.missing(len(sources)))
     for number, wait_for_tokens, targets in prefetch(started, lambda _: TILES_AHEAD):
         cache.add(number, backbone.feature_maps(wait_for_tokens()), targets)
-        report("tiles", (number + 1) / recipe.tiles, None)
+        report("tiles", (number + 1) / len(sources), None)
 
 
 def _validate(engine: Engine, sets: PublicSets, report: Report) -> dict[str, Any]:
@@ -128,7 +132,7 @@ def train_careful(
     )
 
     cache = TileCache(tiles_path(output), (seen, seed, recipe.tiles, recipe.hard_negative_tiles))
-    if cache.missing(recipe.tiles):
+    if cache.missing(recipe.tiles + recipe.ceiling_tiles):
         untrained = export(network, graphs, recipe.spec, card)
         _add_tiles(cache, _engine(untrained, device), sets, recipe, seed, report)
     CarefulTrainer(network, cache, recipe, checkpoint, checkpoint_file, report).run()

@@ -65,7 +65,7 @@ class CarefulTrainer:
         if trains_blocks:
             factor = self.recipe.backbone_rate_factor
             groups.append({"params": self._last_blocks.parameters(), "rate_factor": factor})
-        if trains_blocks and not checkpoint.step:
+        if trains_blocks and not checkpoint.mined:
             checkpoint.mined = self._mine(self.recipe.steps(stage) * self.recipe.batch_tiles)
         optimizer = torch.optim.AdamW(
             groups, betas=(0.9, 0.99), weight_decay=self.recipe.weight_decay, fused=True
@@ -95,12 +95,15 @@ class CarefulTrainer:
 
     def _order(self, stage: Stage) -> Array:
         """Draws the numbers of each step's tiles: (steps, tiles in a step)."""
-        recipe, mined = self.recipe, self.checkpoint.mined
+        recipe = self.recipe
         rng = np.random.default_rng([self.checkpoint.request["seed"], self.checkpoint.stage])
         wanted = recipe.steps(stage) * recipe.batch_tiles
         passes = [rng.permutation(recipe.tiles) for _ in range(math.ceil(wanted / recipe.tiles))]
         numbers = np.concatenate(passes)[:wanted]
-        numbers[rng.choice(wanted, len(mined), replace=False)] = mined
+        if "extractor" in stage.trains:
+            ceilings = range(recipe.tiles, recipe.tiles + recipe.ceiling_tiles)
+            chosen = [*self.checkpoint.mined, *ceilings][:wanted]
+            numbers[rng.choice(wanted, len(chosen), replace=False)] = chosen
         return numbers.reshape(-1, recipe.batch_tiles)
 
     def _loss(self, numbers: Array, trains_blocks: bool) -> Tensor:

@@ -6,7 +6,7 @@ from pathlib import Path
 from mopn.datasets.clips import Dataset
 from mopn.model.spec import REAL_TIME
 from mopn.training.data.copy_paste import CopyPaste
-from mopn.training.data.geometric import Distorting, Distortion, Photographs
+from mopn.training.data.geometric import ANY_WAY_UP, Distorting, Distortion, Photographs
 from mopn.training.data.hard_negatives import Detailed, Mosaic
 from mopn.training.data.pools import Blanks, Footage, Pool, RenderedScenes
 from mopn.training.data.public_sets import RENDERED, PublicSets, torsos_to_heads
@@ -71,7 +71,10 @@ def general_training_data(root: Path) -> TrainingData:
         credits=sets.credits(),
         train=train,
         validation=sets.validation_stills(sets.shanghaitech_b, sets.beijing_brt),
-        pools=[(share, Distorting(pool, DISTORTION)) for share, pool in _pools(sets)],
+        pools=[
+            *((share, Distorting(pool, DISTORTION)) for share, pool in _pools(sets)),
+            (0.05, Distorting(sets.ceiling_views, ANY_WAY_UP)),
+        ],
         augment_strength=1.0,
         calibration_pools=_calibration_pools(sets),
         limits=LIMITS,

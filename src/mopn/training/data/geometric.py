@@ -155,6 +155,10 @@ class Distortion:
         return Distorted(view, angle, math.log(squeeze[0] / squeeze[1]))
 
 
+# For a ceiling camera, which has no up.
+ANY_WAY_UP = Distortion(turn_chance=0.7, tilt_chance=0.8, squeeze_chance=0, coarse_chance=0.3)
+
+
 @dataclass(frozen=True)
 class Distorting:
     """A pool's shots, of which the single pictures are distorted."""

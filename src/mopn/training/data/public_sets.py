@@ -17,6 +17,9 @@ from mopn.datasets.targets import adaptive_sigmas
 from mopn.model.card import Credit
 from mopn.training.data import outlined
 from mopn.training.data.cutouts import Cutout, cut_out_box, cut_out_people, trimmed
+from mopn.training.data.copy_paste import CopyPaste
+from mopn.training.data.geometric import Photographs
+from mopn.training.data.overhead import from_above
 from mopn.video.images import read_image
 
 HOUSES = Credit(
@@ -190,6 +193,13 @@ class PublicSets:
             *list(_outlined_people(self.coco)) * 3,
             *outlined.clothing_co_parsing(self.root / "clothing-co-parsing"),
         ]
+
+    @cached_property
+    def ceiling_views(self) -> CopyPaste:
+        """People from above, pasted on scenes that are enlarged to be as plain as floors."""
+        floors = Photographs(self.empty, (1.5, 6))
+        people = from_above(self.people)
+        return CopyPaste(floors, people, chance=1, max_people=45, person_heights_px=(32, 170))
 
     @cached_property
     def objects(self) -> list[Cutout]:
