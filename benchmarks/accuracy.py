@@ -16,6 +16,7 @@ import cyclopts
 import numpy as np
 from development_sets import VIDEOS, data_folder, labelled_heads
 
+from mopn.counting.pipeline import count_frames
 from mopn.counting.stream import count_still
 from mopn.datasets import public
 from mopn.datasets.clips import Clip, frames_seen
@@ -34,6 +35,8 @@ MALL_TEST = "Mall, test frames"
 DEVELOPMENT = (*VIDEOS, "Mall, first 800 frames")
 SAMPLED_FRAMES = 16  # of each video, for a model that takes seconds a frame
 CHANGED_FRAMES = 2  # of each development set
+CHANGED_VIDEO_FRAMES = 60  # of each, for a model that keeps up with video
+LATER_START = 15
 CHANGES = {
     "Mirrored": lambda picture: picture[:, ::-1],
     "Grey": lambda picture: np.dstack([cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)] * 3),
@@ -85,14 +88,46 @@ def video_rows(engine, mall):
         )
 
 
-def change_rows(engine, mall):
-    yield "Single frames of the development sets", "Frames", "Mean change in the count"
+def with_marked_bar(picture):
+    barred = np.pad(picture, [(16, 0), (0, 0), (0, 0)])
+    barred[4:12, 100:104] = 255
+    return barred
+
+
+def mean_count(frames, engine, change=lambda picture: picture):
+    """Gives the mean count of the frames from LATER_START on, after changing each."""
+    changed = (
+        Frame.of(np.ascontiguousarray(change(each.picture(each.size))), each.index, each.time)
+        for each in frames
+    )
+    results = (result for _, result in count_frames(changed, engine))
+    return np.mean([each.count for each in results if each.frame >= LATER_START])
+
+
+def change_row(name, changed, plain):
+    changes = np.abs(np.divide(changed, plain) - 1)
+    return name, f"{changes.mean():.0%}", f"{changes.max():.0%}"
+
+
+def changed_video_rows(engine, mall):
+    yield f"The development sets' first {CHANGED_VIDEO_FRAMES} frames", "Mean change", "Greatest"
     clips = [clip for name in DEVELOPMENT for clip in clips_of(name, mall)]
-    pictures = [picture for clip in clips for picture, _ in sampled(clip, CHANGED_FRAMES)]
-    plain = np.array([count(picture, engine) for picture in pictures])
+    videos = [list(frames_at(clip.footage, range(CHANGED_VIDEO_FRAMES))) for clip in clips]
+    plain = [mean_count(frames, engine) for frames in videos]
+    later = [mean_count(frames[LATER_START:], engine) for frames in videos]
+    yield change_row(f"Started at frame {LATER_START}", later, plain)
+    for name, change in (CHANGES | {"A mark in a bar": with_marked_bar}).items():
+        yield change_row(name, [mean_count(frames, engine, change) for frames in videos], plain)
+
+
+def changed_still_rows(engine, mall):
+    yield f"{CHANGED_FRAMES} frames of each development set", "Mean change", "Greatest"
+    clips = [clip for name in DEVELOPMENT for clip in clips_of(name, mall)]
+    sets = [[picture for picture, _ in sampled(clip, CHANGED_FRAMES)] for clip in clips]
+    plain = [sum(count(picture, engine) for picture in pictures) for pictures in sets]
     for name, change in CHANGES.items():
-        changed = np.array([count(change(picture), engine) for picture in pictures])
-        yield name, str(len(pictures)), f"{np.abs(changed / plain - 1).mean():.0%}"
+        changed = [sum(count(change(picture), engine) for picture in pictures) for pictures in sets]
+        yield change_row(name, changed, plain)
 
 
 def crowd_rows(engine, card, folder, one_in):
@@ -161,6 +196,7 @@ def main(
     options = EngineOptions(model=model, every_frame=every_frame)
     model_file = options.model_file()
     engine, mall = options.engine(model_file), public.mall(data_folder() / "mall")
+    change_rows = changed_still_rows if engine.spec.architecture.tiling else changed_video_rows
     measurements = [video_rows(engine, mall), change_rows(engine, mall)]
     if sets:
         measurements.append(crowd_rows(engine, model_file.card, sets, one_in))

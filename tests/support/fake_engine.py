@@ -129,7 +129,7 @@ class FakePoseEngine(FakeEngine):
     """Sees whole frames, and undercounts turned or narrow people. Its features say so."""
 
     def __init__(self):
-        regressors = PoseRegressors(**{name: _reading(name) for name in (UP_X, UP_Y, LOG_ASPECT)})
+        regressors = PoseRegressors(**{name: _reading(name) for name in (UP_Y, LOG_ASPECT)})
         search = ScaleSearch(height_regressor=_reading(LOG_HEIGHT, np.log(USUAL_HEIGHT_PX)))
         super().__init__(SPEC.with_scale(search=search, pose=PoseSearch(regressors=regressors)))
 

@@ -8,8 +8,8 @@ import cv2
 import numpy as np
 
 from mopn.arrays import DensityMap, FlowField, size_of
+from mopn.counting.framing import Framing
 from mopn.counting.scale import Tiled
-from mopn.counting.view import View
 from mopn.engines.base import Engine, LazyFeatures
 from mopn.flow.estimator import FlowMethod
 from mopn.flow.pyramid import FlowPyramid, MotionInput, PyramidLevel
@@ -144,7 +144,7 @@ class _KeyframeSelector:
     def __init__(self, engine: Engine, flow: FlowMethod):
         self._every_frame = engine.spec.every_frame
         self._max_unexplained_share = engine.spec.max_unexplained_share
-        self._view = View(engine)
+        self._framing = Framing(engine)
         self._pyramid = FlowPyramid(engine.spec, flow)
         self._previous: Frame | None = None
         self._interval: KeyframeInterval | None = None
@@ -154,7 +154,7 @@ class _KeyframeSelector:
         if self._previous and self._interval and frame.size == self._previous.size:
             selected = self._continue(frame, self._previous, self._interval)
         else:
-            selected = self._restart(self._view.start_scene(frame))
+            selected = self._restart(self._framing.start_scene(frame))
         self._previous = frame
         if isinstance(selected, Keyframe):
             self._interval = KeyframeInterval(frame)
@@ -169,24 +169,24 @@ class _KeyframeSelector:
         self, frame: Frame, previous: Frame, interval: KeyframeInterval
     ) -> Keyframe | PropagatedFrame:
         """Takes a frame of the previous one's size, which may follow on from it."""
-        working_size = self._view.working_size(frame)
-        pose = self._view.pose
+        working_size = self._framing.working_size(frame)
+        pose = self._framing.pose
         posed = pose.of(frame)
         step = self._pyramid.advance(posed, working_size)
         if step is None or is_cut(step[1]):
             # Another photograph is another scene. A video keeps its scale through a flash.
             if frame.file:
-                return self._restart(self._view.start_scene(frame))
-            return self._restart(self._view.continue_scene(frame, interval.steps + 1))
+                return self._restart(self._framing.start_scene(frame))
+            return self._restart(self._framing.continue_scene(frame, interval.steps + 1))
 
         interval.extend(step)
         movement = _movement(step[-1], posed)
         if not self._every_frame and interval.can_propagate_to(frame):
             return PropagatedFrame(posed, interval.levels[-1].flow, movement)
 
-        features = self._view.continue_scene(frame, interval.steps)
-        has_new_view = (self._view.pose, features.working_size) != (pose, working_size)
-        if has_new_view or _is_long_gap(previous, frame):
+        features = self._framing.continue_scene(frame, interval.steps)
+        is_reframed = (self._framing.pose, features.working_size) != (pose, working_size)
+        if is_reframed or _is_long_gap(previous, frame):
             return self._restart(features)
         if self._max_unexplained_share and _unexplained(step[-1]) > self._max_unexplained_share:
             return Keyframe(posed, features, movement=movement)
@@ -199,6 +199,6 @@ def select_keyframes(
 ) -> Generator[Keyframe | PropagatedFrame, None, None]:
     """Sorts frames into key frames and others. Without `flow`, each is a scene of its own."""
     if flow is None:
-        yield from (Keyframe(each.frame, each) for each in map(View(engine).start_scene, frames))
+        yield from (Keyframe(each.frame, each) for each in map(Framing(engine).start_scene, frames))
     else:
         yield from map(_KeyframeSelector(engine, flow).select, frames)

@@ -23,15 +23,21 @@ class Appearance(NamedTuple):
     up_y: float = 0
     log_aspect: float = 0
 
-    def joined(self, other: "Appearance") -> "Appearance":
-        people = self.people + other.people
-        if not people:
-            return self
-        means = np.average([self[1:], other[1:]], axis=0, weights=[self.people, other.people])
-        return Appearance(people, *means.tolist())
+    @property
+    def uprightness(self) -> float:
+        """From 0 to 1."""
+        return min(max(-self.up_y, 0), 1)
+
+    @property
+    def upright_people(self) -> float:
+        return self.people * self.uprightness
+
+    def certainty(self, search: PoseSearch) -> float:
+        """From 0 to 1, by how many people were seen."""
+        return self.people / (self.people + search.doubt_people)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, order=True)
 class Pose:
     """What is done to a frame before it is counted."""
 
@@ -40,17 +46,21 @@ class Pose:
 
     def corrected(self, appearance: Appearance, search: PoseSearch) -> "Pose":
         """Gives a better pose, if enough of the people who were seen in this one call for it."""
-        people, up_x, up_y, log_aspect = appearance
-        certainty = people / (people + search.doubt_people)
+        _, up_x, up_y, _ = appearance
         agreements = [-up_y, up_x, up_y, -up_x]  # that they are turned clockwise by 0 to 3 quarters
         turns = int(np.argmax(agreements))
-        if certainty * agreements[turns] < search.min_turn_agreement:
+        if appearance.certainty(search) * agreements[turns] < search.min_turn_agreement:
             return self  # too few, or seen from above
         if turns:
             return Pose((self.quarter_turns + turns) % 4)
-        if certainty * abs(log_aspect) < math.log(search.min_squeeze):
+        return self.stretched(appearance, search)
+
+    def stretched(self, appearance: Appearance, search: PoseSearch) -> "Pose":
+        """Changes the widening, if enough people look too narrow or too wide in this pose."""
+        log_aspect = appearance.log_aspect
+        if appearance.certainty(search) * abs(log_aspect) < math.log(search.min_squeeze):
             return self
-        steps = round(math.log(self.widening / math.exp(log_aspect), WIDENING_STEP))
+        steps = round((math.log(self.widening) - log_aspect) / math.log(WIDENING_STEP))
         most_steps = round(math.log(search.max_squeeze, WIDENING_STEP))
         return replace(self, widening=WIDENING_STEP ** min(max(steps, -most_steps), most_steps))
 

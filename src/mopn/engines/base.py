@@ -47,10 +47,6 @@ class LazyFeatures:
         self._wait_for_features = cache(engine.extract(frame.picture(working_size)))
         self._baseline_prediction: EnginePrediction | None = None
 
-    @property
-    def is_decoded(self) -> bool:
-        return self._baseline_prediction is not None
-
     def features(self) -> Any:
         return self._wait_for_features()
 

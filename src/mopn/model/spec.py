@@ -41,7 +41,6 @@ class Regressor(StrictModel, frozen=True):
 class PoseRegressors(StrictModel, frozen=True):
     """Stand in for the outputs of these names, in a network that lacks them."""
 
-    up_x: Regressor
     up_y: Regressor
     log_aspect: Regressor
 
@@ -53,7 +52,7 @@ class PoseSearch(StrictModel, frozen=True):
     doubt_people: PositiveFloat = 1
     """People of no opinion, who are added to the vote so that few cannot win it."""
     min_turn_agreement: PositiveFloat = 0.4
-    """The mean cosine, over people, above which a picture is taken to be turned that way."""
+    """The mean cosine, over people, above which a network with `up_x` turns a picture."""
     min_squeeze: Annotated[float, Field(gt=1)] = 1.3
     """People who look this many times too narrow or too wide have their picture stretched."""
     max_squeeze: Annotated[float, Field(gt=1, le=4)] = 2

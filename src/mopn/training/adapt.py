@@ -13,9 +13,9 @@ import torch
 
 from mopn.annotations.policy import LabelPolicy
 from mopn.counting.derived import DerivedFrame, place
+from mopn.counting.framing import Framing
 from mopn.counting.letterbox import without_letterbox
 from mopn.counting.pose import Pose
-from mopn.counting.view import View
 from mopn.datasets.clips import Clip, Dataset, label_hashes
 from mopn.datasets.own_footage import OWN_FOOTAGE_CREDIT, labelled_clip
 from mopn.engines.base import Engine
@@ -138,14 +138,14 @@ def _evenly_spaced(clips: Sequence[Clip], at_most: int) -> Sequence[Clip]:
     return clips[:: 1 + len(clips) // at_most]
 
 
-def _usual_view(engine: Engine, clips: Sequence[Clip]) -> tuple[Pose, Sizing]:
+def _usual_framing(engine: Engine, clips: Sequence[Clip]) -> tuple[Pose, Sizing]:
     """Finds the pose and the working size at which the engine usually counts this camera."""
     poses, areas = [], []
     for clip in _evenly_spaced(clips, SETTINGS.sizing_frames):
-        view = View(engine)
+        framing = Framing(engine)
         *_, frame = _cropped_frames(clip, engine)
-        areas.append(math.prod(view.start_scene(frame).working_size))
-        poses.append(view.pose)
+        areas.append(math.prod(framing.start_scene(frame).working_size))
+        poses.append(framing.pose)
     return mode(poses), Sizing.of(median(areas))
 
 
@@ -269,7 +269,7 @@ def adapt(
     with TemporaryDirectory(prefix="mopn-") as folder:
         whole, clips = _extract_clips(source, labels, policy, Path(folder))
         train, held_out = _split(clips)
-        pose, sizing = _usual_view(initial_engine, train)
+        pose, sizing = _usual_framing(initial_engine, train)
         counted = [_as_counted(clip, initial_engine, pose) for clip in train]
         training_data = _training_data(counted, held_out, sizing)
         config = TrainConfig(recipe, training_data, sigma=recipe.sigma, minutes=minutes)

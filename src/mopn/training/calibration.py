@@ -72,8 +72,7 @@ class Calibration:
             of_one_height = replace(pool, person_heights_px=(height_px, height_px), chance=1)
             views += of_one_height.draw(self._rng, self._store, self._side, 1)
             log_heights.append(math.log(height_px))
-        (regressor,) = self._fit(views, log_heights)
-        return regressor
+        return self._fit(views, np.array(log_heights))
 
     def pose_regressors(self, pools: Sequence[Pool]) -> PoseRegressors:
         """Fits to turned and to squeezed crops, drawn from each pool in turn."""
@@ -87,19 +86,16 @@ class Calibration:
             return views, np.array(angles), np.array(log_aspects)
 
         views, angles, _ = distorted(TURNING)
-        up_x, up_y = self._fit(views, np.sin(angles), -np.cos(angles))
+        up_y = self._fit(views, -np.cos(angles).clip(min=0))  # any other way up reads as 0
         views, _, log_aspects = distorted(SQUEEZING)
-        (log_aspect,) = self._fit(views, log_aspects)
-        return PoseRegressors(up_x=up_x, up_y=up_y, log_aspect=log_aspect)
+        log_aspect = self._fit(views, log_aspects)
+        return PoseRegressors(up_y=up_y, log_aspect=log_aspect)
 
-    def _fit(self, views: Sequence[View], *wanted: Sequence[float] | Array) -> list[Regressor]:
-        """Fits a regressor to each list of values, which has one for each view."""
+    def _fit(self, views: Sequence[View], wanted: Array) -> Regressor:
+        """Fits a regressor to one value for each view."""
         rows, people = zip(*map(self._features_of_people, views), strict=True)
         weights = np.minimum(people, SETTINGS.full_weight_people).astype(float) + 1e-6
-        return [
-            _ridge_regression(np.array(rows, float), np.array(values), weights / weights.sum())
-            for values in wanted
-        ]
+        return _ridge_regression(np.array(rows, float), wanted, weights / weights.sum())
 
     def _features_of_people(self, view: View) -> tuple[Array, float]:
         """Averages the features over the people who are found, and counts those people."""

@@ -7,6 +7,7 @@ from fake_engine import FakePoseEngine
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from mopn.counting import framing
 from mopn.counting.derived import place
 from mopn.counting.letterbox import CroppedFrame
 from mopn.counting.pipeline import count_frames
@@ -44,8 +45,9 @@ def test_everyone_is_counted_from_the_first_frame(change):
 
 
 @pytest.mark.parametrize("change", CHANGES.values(), ids=CHANGES)
-def test_heads_and_flow_are_given_in_the_sources_own_frame(change):
+def test_heads_and_flow_are_given_in_the_sources_own_frame(change, monkeypatch):
     pictures = [change(markers.picture([(200 + 8 * n, 120)], diameter=24)) for n in range(2)]
+    monkeypatch.setattr(framing, "SETTINGS", framing.FramingSettings(min_extra_people=0.1))
     before, after = map(centre_of_marker, pictures)
     engine = FakePoseEngine()
     eager = engine.spec.scale.pose.model_copy(update={"doubt_people": 0.1})
@@ -60,8 +62,14 @@ def test_heads_and_flow_are_given_in_the_sources_own_frame(change):
 
 def test_a_camera_that_starts_empty_is_set_upright_when_people_come():
     crowd = np.rot90(markers.picture(8, diameter=16))
-    results = counted([np.rot90(markers.picture(0))] * 3 + [crowd] * 16)
+    results = counted([np.rot90(markers.picture(0))] * 3 + [crowd] * 66)
     assert (results[0].count, results[-1].count) == (0, pytest.approx(8))
+
+
+def test_a_proven_pose_is_not_tried_again_while_nobody_is_there():
+    engine = FakePoseEngine()
+    counted([markers.picture(16)] + [markers.picture(0)] * 40, engine)
+    assert all(width > height for width, height in engine.extracted)
 
 
 def test_a_fixed_size_keeps_the_search_for_a_pose():

@@ -16,8 +16,8 @@ from mopn.datasets.photographs import Photograph
 from mopn.datasets.targets import adaptive_sigmas
 from mopn.model.card import Credit
 from mopn.training.data import outlined
-from mopn.training.data.cutouts import Cutout, cut_out_box, cut_out_people, trimmed
 from mopn.training.data.copy_paste import CopyPaste
+from mopn.training.data.cutouts import Cutout, cut_out_box, cut_out_people, trimmed
 from mopn.training.data.geometric import Photographs
 from mopn.training.data.overhead import from_above
 from mopn.video.images import read_image
