@@ -36,6 +36,13 @@ def wheel(tmp_path_factory):
     return next(folder.glob("*.whl"))
 
 
+@pytest.fixture
+def git_url():
+    if not (ROOT / ".git").exists():
+        pytest.skip("needs a git checkout")
+    return f"git+{ROOT.as_uri()}"
+
+
 def confined(home):
     """A prefix for commands: the home is read-only, and where Linux allows there is no network."""
     prefix = ["env", f"HOME={home}", "unshare", "-rnm", "sh", "-c", READ_ONLY, "sh"]
