@@ -9,9 +9,7 @@ from mopn.arrays import size_of
 from mopn.model.file import ModelFile
 from mopn.model.prediction import (
     DENSITY,
-    LOG_ASPECT,
     LOG_HEIGHT,
-    UP_X,
     UP_Y,
     USUAL_HEIGHT_PX,
     ZOOM_OUTPUTS,
@@ -20,6 +18,8 @@ from mopn.model.prediction import (
 from mopn.model.presets import CAREFUL, FAST
 from mopn.model.spec import PoseRegressors, PoseSearch, Regressor, ScaleSearch
 
+LOG_ASPECT = "log_aspect"
+FEATURES = (*ZOOM_OUTPUTS, LOG_ASPECT)
 MIN_MAGENTA = 140  # of 255: how far red and blue must both be above green
 MIN_DIAMETER_PX = 3  # a smaller marker is missed, as a network misses people who are too small
 MAX_DIAMETER_PX = 150  # on tiles, a larger marker is counted twice, as a huge face may be
@@ -116,13 +116,12 @@ class FakeTileEngine(FakeEngine):
         return lambda: picture
 
     def decode(self, picture, state=None, motion=None):
-        return Prediction(_outputs(picture, self.spec.architecture.density_stride), state=[])
+        outputs = _outputs(picture, self.spec.architecture.density_stride)
+        return Prediction({name: outputs[name] for name in ZOOM_OUTPUTS}, state=[])
 
 
 def _reading(channel, offset=0):
-    return Regressor(
-        slopes=tuple(np.eye(len(ZOOM_OUTPUTS))[ZOOM_OUTPUTS.index(channel)]), offset=offset
-    )
+    return Regressor(slopes=tuple(np.eye(len(FEATURES))[FEATURES.index(channel)]), offset=offset)
 
 
 class FakePoseEngine(FakeEngine):
@@ -142,7 +141,7 @@ class FakePoseEngine(FakeEngine):
 def _outputs(picture, stride):
     """Gives the density, and how tall, turned and narrow each marker's person is."""
     cells = (picture.shape[0] // stride, picture.shape[1] // stride)
-    outputs = {name: np.zeros(cells, np.float32) for name in ZOOM_OUTPUTS}
+    outputs = {name: np.zeros(cells, np.float32) for name in FEATURES}
     for centre, (width, height) in zip(*_marker_boxes(picture), strict=True):
         x, y = np.rint(centre).astype(int)
         up_x, up_y = _up(picture, x, y, max(width, height))
@@ -155,7 +154,7 @@ def _outputs(picture, stride):
             max(y // stride - 2, 0) : y // stride + 3, max(x // stride - 2, 0) : x // stride + 3
         ]
         outputs[LOG_HEIGHT][around] = np.log(HEIGHT_IN_DIAMETERS * along / USUAL_HEIGHT_PX)
-        outputs[UP_X][around], outputs[UP_Y][around] = up_x, up_y
+        outputs[UP_Y][around] = up_y
         outputs[LOG_ASPECT][around] = np.log(across / along)
     return outputs
 

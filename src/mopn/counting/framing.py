@@ -8,7 +8,7 @@ import math
 from dataclasses import dataclass
 
 from mopn.arrays import Size
-from mopn.counting.pose import UPRIGHT, Appearance, Pose
+from mopn.counting.pose import MIN_PEOPLE, TURNS, UPRIGHT, Appearance, Pose, better_pose
 from mopn.counting.scale import Tiled, working_scale
 from mopn.engines.base import Engine, LazyFeatures
 from mopn.model.spec import pool_over_people
@@ -18,18 +18,11 @@ from mopn.video.sizing import Sizing
 
 @dataclass(frozen=True)
 class FramingSettings:
-    """When other poses are tried, and when one is taken."""
+    """When other poses are tried. What is then taken is in the model's `PoseSearch`."""
 
-    min_uprightness: float = 0.6
-    """From 0 to 1. People who look less upright than this cause a trial of the other turns."""
-    min_people: float = 1
-    """So does a lower count, until the pose is proven."""
     proving_people: float = 12
-    """Upright people, summed over reviews, who prove a pose."""
-    min_gain: float = 1.15
-    """A pose other than the source's own must find this many times more upright people."""
-    min_extra_people: float = 0.7
-    """And this many on top, so that a faint phantom turns no camera."""
+    """Upright people, summed over reviews, who prove a pose. Until then, an empty scene may only
+    seem empty, and the other turns are tried."""
     review_frames: int = 32
     """The frames between reviews. Each trial that fails doubles the wait."""
     max_review_frames: int = 256
@@ -93,12 +86,12 @@ class Framing:
         """Lists the poses that are worth a trial, by how people look in the present one."""
         assert self._search is not None
         poses = {self.pose.stretched(appearance, self._search)}
-        if appearance.people < SETTINGS.min_people:
+        if appearance.people < MIN_PEOPLE:
             is_in_doubt = self._upright_people < SETTINGS.proving_people
         else:
-            is_in_doubt = appearance.uprightness < SETTINGS.min_uprightness
+            is_in_doubt = appearance.uprightness < self._search.min_uprightness
         if is_in_doubt:
-            poses |= {Pose(turns) for turns in range(4)}
+            poses |= TURNS
         return poses - {self.pose}
 
     def _better_pose(self, frame: Frame, features: LazyFeatures | Tiled) -> Pose | None:
@@ -109,16 +102,14 @@ class Framing:
         self._upright_people += present.upright_people
         sizing = Sizing.of(math.prod(features.working_size))
         trials = {}
-        for pose in sorted(self._candidates(present)):
+        for pose in self._candidates(present):
             posed = pose.of(frame)
             size = self._engine.spec.working_size(posed.size, sizing)
             trials[pose] = LazyFeatures(posed, size, self._engine)
         if not trials:
             return None
-        found = {pose: self._appearance(trial).upright_people for pose, trial in trials.items()}
-        best = max(found, key=found.__getitem__)
-        needed = SETTINGS.min_gain * present.upright_people + SETTINGS.min_extra_people
-        if found[best] > (present.upright_people if best == UPRIGHT else needed):
-            return best
-        self._wait_frames = min(2 * self._wait_frames, SETTINGS.max_review_frames)
-        return None
+        appearances = {pose: self._appearance(trial) for pose, trial in trials.items()}
+        better = better_pose(present, appearances, self._search)
+        if better is None:
+            self._wait_frames = min(2 * self._wait_frames, SETTINGS.max_review_frames)
+        return better

@@ -1,6 +1,7 @@
 """Turning and stretching a frame, so that its people stand upright and have their true shape."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
@@ -12,15 +13,15 @@ from mopn.counting.derived import DerivedFrame
 from mopn.model.spec import PoseSearch
 from mopn.video.frame import Frame, WithGrey
 
+MIN_PEOPLE = 0.5  # fewer say nothing about the pose
 WIDENING_STEP = math.sqrt(2)  # a widening is a power of this, so that it holds still
 
 
 class Appearance(NamedTuple):
-    """How some people look, on average. The fields are as a network's outputs of those names."""
+    """How the people in a picture look, on average. See `PoseRegressors`."""
 
-    people: float = 0
-    up_x: float = 0
-    up_y: float = 0
+    people: float
+    up_y: float
     log_aspect: float = 0
 
     @property
@@ -32,10 +33,6 @@ class Appearance(NamedTuple):
     def upright_people(self) -> float:
         return self.people * self.uprightness
 
-    def certainty(self, search: PoseSearch) -> float:
-        """From 0 to 1, by how many people were seen."""
-        return self.people / (self.people + search.doubt_people)
-
 
 @dataclass(frozen=True, order=True)
 class Pose:
@@ -44,21 +41,10 @@ class Pose:
     quarter_turns: int = 0  # anticlockwise
     widening: float = 1  # after turning
 
-    def corrected(self, appearance: Appearance, search: PoseSearch) -> "Pose":
-        """Gives a better pose, if enough of the people who were seen in this one call for it."""
-        _, up_x, up_y, _ = appearance
-        agreements = [-up_y, up_x, up_y, -up_x]  # that they are turned clockwise by 0 to 3 quarters
-        turns = int(np.argmax(agreements))
-        if appearance.certainty(search) * agreements[turns] < search.min_turn_agreement:
-            return self  # too few, or seen from above
-        if turns:
-            return Pose((self.quarter_turns + turns) % 4)
-        return self.stretched(appearance, search)
-
     def stretched(self, appearance: Appearance, search: PoseSearch) -> "Pose":
-        """Changes the widening, if enough people look too narrow or too wide in this pose."""
+        """Changes the widening, if people look too narrow or too wide in this pose."""
         log_aspect = appearance.log_aspect
-        if appearance.certainty(search) * abs(log_aspect) < math.log(search.min_squeeze):
+        if appearance.people < MIN_PEOPLE or abs(log_aspect) < math.log(search.min_squeeze):
             return self
         steps = round((math.log(self.widening) - log_aspect) / math.log(WIDENING_STEP))
         most_steps = round(math.log(search.max_squeeze, WIDENING_STEP))
@@ -93,6 +79,18 @@ class Pose:
 
 
 UPRIGHT = Pose()
+TURNS = frozenset(Pose(quarter_turns) for quarter_turns in range(4))
+
+
+def better_pose(
+    present: Appearance, trials: Mapping[Pose, Appearance], search: PoseSearch
+) -> Pose | None:
+    """Chooses the trial that finds most upright people, if it beats the present pose clearly."""
+    best = max(sorted(trials), key=lambda pose: trials[pose].upright_people)
+    needed = present.upright_people
+    if best != UPRIGHT:
+        needed = search.min_gain * needed + search.min_extra_people
+    return best if trials[best].upright_people > needed else None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -10,42 +10,43 @@ import cv2
 import numpy as np
 
 from mopn.arrays import Array, DensityMap, Size
-from mopn.counting.pose import UPRIGHT, Appearance
+from mopn.counting.pose import MIN_PEOPLE, TURNS, UPRIGHT, Appearance, better_pose
 from mopn.counting.tiles import Outputs, Progress, predict_tiles
 from mopn.engines.base import Engine
-from mopn.model.prediction import DENSITY, LOG_ASPECT, LOG_HEIGHT, UP_X, UP_Y, USUAL_HEIGHT_PX
+from mopn.model.prediction import DENSITY, LOG_HEIGHT, UP_Y, USUAL_HEIGHT_PX
 from mopn.model.spec import Zoom
 from mopn.video.frame import Frame
-
-MAX_CORRECTIONS = 2  # of the pose: one turn, and one stretch
 
 
 def _appearance(outputs: Outputs) -> Appearance:
     density = outputs[DENSITY]
     people = float(density.sum())
-    means = (
-        float((outputs[name] * density).sum() / (people + 1e-9))
-        for name in (UP_X, UP_Y, LOG_ASPECT)
-    )
-    return Appearance(people, *means)
+    return Appearance(people, up_y=float((outputs[UP_Y] * density).sum() / (people + 1e-9)))
 
 
 def _doubled(cells: Array) -> Array:
     return cv2.resize(cells, None, fx=2, fy=2, interpolation=cv2.INTER_LINEAR)
 
 
+def _nearby(density: DensityMap, zoom: Zoom) -> Array:
+    """For each cell, the people around it. On a lone person's head, it is nearly 1."""
+    area_cells = math.tau * zoom.neighbourhood_cells**2
+    return area_cells * cv2.GaussianBlur(density, (0, 0), zoom.neighbourhood_cells)
+
+
+def _with_hidden_people(density: DensityMap, zoom: Zoom) -> DensityMap:
+    """Makes up for those whom a crowd hides. The denser it is, the more the network misses."""
+    crowding = np.clip(_nearby(density, zoom), 1, zoom.max_crowding_people)
+    return density * crowding**zoom.crowding_exponent
+
+
 def _smallness(outputs: Outputs, height_px: float, if_empty: float, zoom: Zoom) -> Array:
     """For each cell, from 0 to 1: how clearly the people around it are shorter than `height_px`."""
     log_ratios = math.log(height_px / USUAL_HEIGHT_PX) - outputs[LOG_HEIGHT]
     smallness = np.clip(0.5 + log_ratios / math.log(zoom.blend_ratio), 0, 1)
-    area_cells = math.tau * zoom.neighbourhood_cells**2
-
-    def nearby(cells: Array) -> Array:
-        return area_cells * cv2.GaussianBlur(cells, (0, 0), zoom.neighbourhood_cells)
-
     density = outputs[DENSITY]
-    votes = nearby(density * smallness) + zoom.faint_people * if_empty
-    agreement = votes / (nearby(density) + zoom.faint_people)
+    votes = _nearby(density * smallness, zoom) + zoom.faint_people * if_empty
+    agreement = votes / (_nearby(density, zoom) + zoom.faint_people)
     return np.clip(2 * agreement - 0.5, 0, 1)  # three votes in four decide outright
 
 
@@ -81,7 +82,8 @@ class _Zoomer:
                 lambda done: self._on_progress(began + span * done),  # noqa: B023
             )
             share *= is_covered
-            density = (1 - share) * _doubled(density) / 4 + share * outputs[DENSITY]
+            larger = _with_hidden_people(outputs[DENSITY], zoom)
+            density = (1 - share) * _doubled(density) / 4 + share * larger
         return density
 
     def _with_close_ups(self) -> tuple[DensityMap, Array]:
@@ -89,7 +91,8 @@ class _Zoomer:
 
         Gives the density, and the share of each cell's that still comes from the first size.
         """
-        zoom, density = self._zoom, self.first[DENSITY]
+        zoom = self._zoom
+        density = _with_hidden_people(self.first[DENSITY], zoom)
         share = _smallness(self.first, zoom.max_height_px, 1, zoom)
         if share.min() > 1 - zoom.min_share:
             return density, np.ones_like(density)
@@ -115,11 +118,14 @@ def count_on_tiles(frame: Frame, engine: Engine, on_progress: Progress) -> Densi
         picture = frame.picture(engine.spec.working_size(frame.size))
         outputs, _ = predict_tiles(picture, engine, on_progress=on_progress)
         return outputs[DENSITY]
-    pose, search = UPRIGHT, engine.spec.scale.pose
+    search = engine.spec.scale.pose
     zoomer = _Zoomer(frame, engine, zoom, on_progress)
-    for _ in range(MAX_CORRECTIONS):
-        if not search or (corrected := pose.corrected(_appearance(zoomer.first), search)) == pose:
-            break
-        pose = corrected
-        zoomer = _Zoomer(pose.of(frame), engine, zoom, on_progress)
-    return pose.turned_back(zoomer.density())
+    present = _appearance(zoomer.first)
+    if not search or present.people < MIN_PEOPLE or present.uprightness >= search.min_uprightness:
+        return zoomer.density()
+    turned = {
+        pose: _Zoomer(pose.of(frame), engine, zoom, on_progress) for pose in TURNS - {UPRIGHT}
+    }
+    trials = {pose: _appearance(each.first) for pose, each in turned.items()}
+    pose = better_pose(present, trials, search)
+    return zoomer.density() if pose is None else pose.turned_back(turned[pose].density())

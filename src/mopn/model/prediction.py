@@ -7,11 +7,9 @@ from typing import Generic, TypeVar
 DENSITY = "density"  # the output that every network has
 # What a network that zooms also says of the people in each cell:
 LOG_HEIGHT = "log_height"  # the logarithm of their height in pixels, over USUAL_HEIGHT_PX
-UP_X = "up_x"  # the direction from their feet to their heads, which is (0, -1) when upright
-UP_Y = "up_y"
-LOG_ASPECT = "log_aspect"  # the logarithm of how much wider than true they look
+UP_Y = "up_y"  # of the direction from their feet to their heads: -1 when upright, 0 on their side
 USUAL_HEIGHT_PX = 140
-ZOOM_OUTPUTS = (DENSITY, LOG_HEIGHT, UP_X, UP_Y, LOG_ASPECT)
+ZOOM_OUTPUTS = (DENSITY, LOG_HEIGHT, UP_Y)
 
 Output = TypeVar("Output")
 State = TypeVar("State")

@@ -53,7 +53,12 @@ CAREFUL = ModelSpec(
         head_width=128,
         head_blocks=3,
     ),
-    scale=ScaleSpec(min_pixels=_FOUR_TILES, max_pixels=_FOUR_TILES, zoom=Zoom(), pose=PoseSearch()),
+    scale=ScaleSpec(
+        min_pixels=_FOUR_TILES,
+        max_pixels=_FOUR_TILES,
+        zoom=Zoom(crowding_exponent=0.07),
+        pose=PoseSearch(min_extra_people=0.4),
+    ),
     chest_offset_cells=2,
     precision="fastest",
     int8_weights=True,

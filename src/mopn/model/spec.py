@@ -39,24 +39,28 @@ class Regressor(StrictModel, frozen=True):
 
 
 class PoseRegressors(StrictModel, frozen=True):
-    """Stand in for the outputs of these names, in a network that lacks them."""
+    """Say how people look, for a network that has no output for that."""
 
     up_y: Regressor
+    """Stands in for the output of that name."""
     log_aspect: Regressor
+    """To the logarithm of how much wider than true they look."""
 
 
 class PoseSearch(StrictModel, frozen=True):
     """When a picture is turned or stretched, by how its people look."""
 
     regressors: PoseRegressors | None = None
-    doubt_people: PositiveFloat = 1
-    """People of no opinion, who are added to the vote so that few cannot win it."""
-    min_turn_agreement: PositiveFloat = 0.4
-    """The mean cosine, over people, above which a network with `up_x` turns a picture."""
+    min_uprightness: PositiveFloat = 0.6
+    """From 0 to 1. People who look less upright than this cause a trial of the other turns."""
+    min_gain: PositiveFloat = 1.15
+    """A pose other than the source's own must find this many times more upright people."""
+    min_extra_people: PositiveFloat = 0.7
+    """And this many on top, so that a faint phantom turns no picture."""
     min_squeeze: Annotated[float, Field(gt=1)] = 1.3
-    """People who look this many times too narrow or too wide have their picture stretched."""
+    """People who look this many times too narrow or too wide cause a trial of a stretch."""
     max_squeeze: Annotated[float, Field(gt=1, le=4)] = 2
-    """The most by which it is stretched."""
+    """The most by which a picture is stretched."""
 
 
 class ScaleSearch(StrictModel, frozen=True):
@@ -97,11 +101,15 @@ class Zoom(StrictModel, frozen=True):
     """The standard deviation of the window whose people decide a cell's size."""
     faint_people: PositiveFloat = 0.1
     """People in that window. Around this number, it turns from empty to occupied."""
+    crowding_exponent: Annotated[float, Field(ge=0, le=1)] = 0
+    """Density is multiplied by this power of the people in that window, where they are over one."""
+    max_crowding_people: Annotated[float, Field(ge=1)] = 5
+    """More people in that window count as this many, which bounds what is added."""
     min_share: Annotated[float, Field(gt=0, lt=1)] = 0.1
     """A tile is run if some cell would take this share of its density from it."""
     searched_share: PositiveFloat = 0.5
     """Sizes up to this share of the picture's own width are counted even where nobody shows."""
-    max_enlargement: PositiveFloat = 2.5
+    max_enlargement: PositiveFloat = 3
     """Times the picture's own width: the largest size that is worth counting."""
     max_pixels: Annotated[int, Field(gt=0, le=10**8)] = 40_000_000
     """The largest area that is counted, which bounds memory and time."""

@@ -25,8 +25,8 @@ SQUEEZING = Distortion(turn_chance=0, tilt_chance=0.1, squeeze_chance=0.6, coars
 class CalibrationSettings:
     """How the regressors are fitted."""
 
-    max_crops: int = 1500
-    """The crops that each is fitted to, unless the run has fewer training frames."""
+    crops: int = 1500
+    """The crops that each is fitted to."""
     crop_side_px: int = 256
     """Their size."""
     person_heights_px: tuple[float, float] = (16, 360)
@@ -57,9 +57,8 @@ def _ridge_regression(features: Array, wanted: Array, weights: Array) -> Regress
 class Calibration:
     """Fits regressors for one network, on random crops whose people's height or pose is known."""
 
-    def __init__(self, engine: Engine, crops: int, seed: int):
+    def __init__(self, engine: Engine, seed: int):
         self._engine = engine
-        self._crops = crops
         self._rng: Rng = np.random.default_rng(seed)
         self._store = FrameStore()
         self._side = engine.spec.architecture.nearest_side(SETTINGS.crop_side_px)
@@ -67,7 +66,7 @@ class Calibration:
     def height_regressor(self, pool: CopyPaste) -> Regressor:
         """Fits to crops into which people of one height were pasted."""
         views, log_heights = [], []
-        for _ in range(self._crops):
+        for _ in range(SETTINGS.crops):
             height_px = log_uniform(self._rng, *SETTINGS.person_heights_px)
             of_one_height = replace(pool, person_heights_px=(height_px, height_px), chance=1)
             views += of_one_height.draw(self._rng, self._store, self._side, 1)
@@ -80,7 +79,7 @@ class Calibration:
         def distorted(distortion: Distortion) -> tuple[Sequence[View], Array, Array]:
             crops = (
                 distortion.draw(pools[number % len(pools)], self._rng, self._store, self._side)
-                for number in range(self._crops)
+                for number in range(SETTINGS.crops)
             )
             views, angles, log_aspects = zip(*crops, strict=True)
             return views, np.array(angles), np.array(log_aspects)

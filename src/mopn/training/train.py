@@ -5,13 +5,12 @@ from pathlib import Path
 
 from accelerate import Accelerator
 
-from mopn.datasets.clips import frame_count
 from mopn.engines.openvino import OpenVinoEngine
 from mopn.evaluation.plots import plot_learning
 from mopn.model.card import Card
 from mopn.model.file import ModelFile
 from mopn.model.spec import PoseSearch, ScaleSearch
-from mopn.training import calibration
+from mopn.training.calibration import Calibration
 from mopn.training.checkpoint import Checkpoint
 from mopn.training.config import TrainConfig
 from mopn.training.export import export
@@ -35,8 +34,7 @@ def _for_unknown_cameras(model: ModelFile, config: TrainConfig) -> ModelFile:
     pools = config.training_data.calibration_pools
     if pools is None:
         return model
-    crops = min(calibration.SETTINGS.max_crops, frame_count(config.training_data.train))
-    fitter = calibration.Calibration(OpenVinoEngine(model), crops, config.seed)
+    fitter = Calibration(OpenVinoEngine(model), config.seed)
     spec = model.spec.with_scale(
         search=ScaleSearch(height_regressor=fitter.height_regressor(pools.heights)),
         pose=PoseSearch(regressors=fitter.pose_regressors(pools.poses)),

@@ -16,7 +16,7 @@ import mopn
 from mopn.engines.openvino import OpenVinoEngine
 from mopn.model.file import ModelFile
 from mopn.model.spec import pool_over_people
-from mopn.training import trainer
+from mopn.training import calibration, trainer
 from mopn.training.checkpoint import Checkpoint
 from mopn.training.data import general, public_sets
 from mopn.video.frame import resize
@@ -143,6 +143,7 @@ def test_the_default_models_recipe_runs_end_to_end(cli, plaza, tmp_path, monkeyp
     """One step of each stage, and then the regressors, on tiny sets."""
     layouts.general(tmp_path, dense_stills=2, other_stills=2)
     monkeypatch.setattr(public_sets, "VALIDATION_STILLS", 1)
+    monkeypatch.setattr(calibration, "SETTINGS", calibration.CalibrationSettings(crops=80))
     # Stands in for ImageNet's weights: no download, and no search or credits to inherit.
     shipped = ModelFile.read()
     spec = shipped.spec.with_sizing(shipped.spec.scale.sizing)

@@ -18,7 +18,9 @@ def test_the_general_mix_takes_only_what_the_default_model_may_learn_from(tmp_pa
     layouts.general(tmp_path)
     training_data = general_training_data(tmp_path)
     files = [clip.files[0] for clip in (*training_data.train, *training_data.validation)]
-    files += [each.file for each in PublicSets(tmp_path).empty]
+    sets = PublicSets(tmp_path)
+    files += [clip.files[0] for clip in sets.shanghaitech_a.train]
+    files += [each.file for each in sets.empty]
     used = {file.relative_to(tmp_path).as_posix() for file in files}
     assert not [name for name in used if "test" in name]
     assert {name for name in used if name.startswith(("voc", "ucsd"))} == {

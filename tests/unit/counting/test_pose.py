@@ -7,11 +7,10 @@ from fake_engine import FakePoseEngine
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mopn.counting import framing
 from mopn.counting.derived import place
 from mopn.counting.letterbox import CroppedFrame
 from mopn.counting.pipeline import count_frames
-from mopn.counting.pose import UPRIGHT, Appearance, Pose
+from mopn.counting.pose import Appearance, Pose, better_pose
 from mopn.model.spec import PoseSearch
 from mopn.video.frame import Frame, resize
 from mopn.video.sizing import Sizing
@@ -45,12 +44,11 @@ def test_everyone_is_counted_from_the_first_frame(change):
 
 
 @pytest.mark.parametrize("change", CHANGES.values(), ids=CHANGES)
-def test_heads_and_flow_are_given_in_the_sources_own_frame(change, monkeypatch):
+def test_heads_and_flow_are_given_in_the_sources_own_frame(change):
     pictures = [change(markers.picture([(200 + 8 * n, 120)], diameter=24)) for n in range(2)]
-    monkeypatch.setattr(framing, "SETTINGS", framing.FramingSettings(min_extra_people=0.1))
     before, after = map(centre_of_marker, pictures)
     engine = FakePoseEngine()
-    eager = engine.spec.scale.pose.model_copy(update={"doubt_people": 0.1})
+    eager = engine.spec.scale.pose.model_copy(update={"min_extra_people": 0.1})
     engine.spec = engine.spec.with_scale(pose=eager).on_every_frame()
     _, result = counted(pictures, engine)
     assert result.count == pytest.approx(1)
@@ -80,16 +78,12 @@ def test_a_fixed_size_keeps_the_search_for_a_pose():
 
 
 @pytest.mark.parametrize(
-    "appearance",
-    [
-        Appearance(people=0.3, up_x=1),
-        Appearance(people=50, up_x=0.2, up_y=0.1, log_aspect=0.6),
-        Appearance(people=50, up_y=-1, log_aspect=-0.2),
-    ],
-    ids=["too few", "from above", "a little slim"],
+    ("present", "turned"),
+    [(Appearance(0, 0), Appearance(0.6, -1)), (Appearance(50, -0.3), Appearance(52, -0.32))],
+    ids=["a faint phantom", "from above"],
 )
-def test_weak_evidence_changes_nothing(appearance):
-    assert UPRIGHT.corrected(appearance, PoseSearch()) == UPRIGHT
+def test_weak_evidence_turns_nothing(present, turned):
+    assert better_pose(present, {Pose(1): turned}, PoseSearch()) is None
 
 
 @settings(derandomize=True, max_examples=30, deadline=None)

@@ -25,6 +25,12 @@ def count(picture, engine=None, **more):
     return result
 
 
+def test_a_packed_crowd_is_counted_up_and_people_who_stand_apart_are_not():
+    packed = [(200 + 20 * column, 60) for column in range(4)]
+    assert count(markers.picture(SIX, FIRST_SIZE, diameter=18)).count == pytest.approx(6, abs=0.01)
+    assert 4.2 < count(markers.picture(packed, FIRST_SIZE, diameter=18)).count < 4.6
+
+
 class RedEngine(FakeTileEngine):
     """Gives each cell's red as its density, so that a misplaced tile shows."""
 
@@ -43,7 +49,7 @@ def test_tiles_put_every_cell_back_in_its_place(rows, columns):
 def test_people_of_a_good_size_take_four_tiles():
     engine = FakeTileEngine()
     result = count(markers.picture(SIX, FIRST_SIZE, diameter=22), engine)
-    assert result.count == pytest.approx(6)
+    assert result.count == pytest.approx(6, abs=0.01)
     assert (result.working_size, len(engine.extracted)) == (FIRST_SIZE, 4)
 
 
@@ -86,13 +92,6 @@ def test_a_turned_picture_is_counted_upright_and_its_density_turned_back(quarter
     np.testing.assert_allclose(turned.density, np.rot90(count(picture).density, quarter_turns))
 
 
-def test_a_squeezed_picture_is_stretched_back():
-    picture = markers.picture(SIX, FIRST_SIZE, diameter=22)
-    result = count(resize(picture, (294, 448)))
-    assert result.count == pytest.approx(6, abs=0.1)
-    assert markers.misses(result.heads, SIX * (0.5, 1)).max() < 7
-
-
 def test_a_chosen_size_is_the_only_one():
     engine = FakeTileEngine(CAREFUL.with_sizing(Sizing.of(336 * 336)))
     result = count(markers.picture(3, (672, 672), diameter=12), engine)
@@ -110,10 +109,3 @@ def test_progress_only_rises():
 @pytest.mark.parametrize("size", [(1, 1), (3000, 2), (2, 3000)])
 def test_a_picture_of_any_shape_is_counted(size):
     assert count(np.full((size[1], size[0], 3), 99, np.uint8)).count == 0
-
-
-def test_two_squeezed_people_are_stretched_all_the_way_back_also_on_their_side():
-    squeezed = resize(markers.picture(SIX[:2], FIRST_SIZE, diameter=24), (294, 448))
-    width, height = count(squeezed).working_size
-    assert width / height == pytest.approx(588 / 448, rel=0.1)
-    assert count(np.rot90(squeezed)).working_size == (height, width)

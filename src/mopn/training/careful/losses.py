@@ -4,7 +4,7 @@ import math
 
 from torch import Tensor, nn
 
-from mopn.model.prediction import LOG_ASPECT, LOG_HEIGHT, UP_X, UP_Y, USUAL_HEIGHT_PX
+from mopn.model.prediction import LOG_HEIGHT, UP_Y, USUAL_HEIGHT_PX
 from mopn.nn.network import TensorPrediction
 from mopn.training.losses import block_sums, frame_sums, poisson_deviance
 
@@ -12,7 +12,7 @@ BLOCK_CELLS = (4, 8, 16, 48)  # sides of the blocks whose counts are compared; t
 BLOCK_WEIGHT = 0.25
 SPARSE_PEOPLE = 8  # in a tile; beyond this number, each person counts for less
 FALSE_POSITIVE_WEIGHT = 0.5  # the extra cost of density in a smallest block that holds nobody
-ATTRIBUTE_WEIGHT = 1.0  # of each loss on height, lean and aspect
+ATTRIBUTE_WEIGHT = 1.0  # of the loss on height, and of that on lean
 
 
 def false_positives(prediction: TensorPrediction, targets: dict[str, Tensor]) -> Tensor:
@@ -35,9 +35,7 @@ def careful_loss(prediction: TensorPrediction, targets: dict[str, Tensor]) -> Te
     losses = losses * (1 + frame_sums(true) / SPARSE_PEOPLE) ** -0.6
     for name, wanted, people in (
         (LOG_HEIGHT, targets["log_height"] - math.log(USUAL_HEIGHT_PX), targets["measured"]),
-        (UP_X, targets["angle"].sin(), true),
         (UP_Y, -targets["angle"].cos(), true),
-        (LOG_ASPECT, targets["log_aspect"], true),
     ):
         errors = nn.functional.smooth_l1_loss(
             prediction.outputs[name], wanted, reduction="none", beta=0.3

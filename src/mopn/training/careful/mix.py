@@ -9,9 +9,10 @@ from mopn.training.data.pools import Blanks, Footage, Pool, RenderedScenes
 from mopn.training.data.public_sets import PublicSets, torsos_to_heads
 
 LIMITS = (
-    "People who are hidden behind others are missed, as is someone whose head is out of view.",
-    "People in posters, mirrors and screens are counted, and so are some statues and mannequins.",
-    "A crowd of thousands whose heads are only a few pixels wide is undercounted.",
+    "Someone whose head is out of view is missed, as are some who are dark on dark.",
+    "Someone who is straight below a ceiling camera, or on a bicycle, may be missed.",
+    "People in posters, mirrors and screens are counted, as are some mannequins and birds.",
+    "A crowd of thousands whose heads are a few pixels wide is a fifth off, and at times more.",
 )
 
 

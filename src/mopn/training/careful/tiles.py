@@ -29,7 +29,6 @@ class Targets(NamedTuple):
     measured: DensityMap  # the density of the people whose heights are known
     log_height: Array  # the mean logarithm of their heights in pixels
     angle: Array  # radians clockwise from upright; the same in each cell
-    log_aspect: Array  # of how much wider than true people are; the same in each cell
 
 
 @dataclass(frozen=True)
@@ -48,11 +47,11 @@ class Tiles:
         shares = np.cumsum([share for share, _ in self.pools])
         # Steps of the golden ratio give every stretch of the series the same mix.
         _, pool = self.pools[np.searchsorted(shares, number * GOLDEN_RATIO % 1 * shares[-1])]
-        view, angle, log_aspect = self.distortion.draw(pool, rng, self.store, self.side_px)
+        view, angle, _ = self.distortion.draw(pool, rng, self.store, self.side_px)
         (view,) = photometric_augment([view], rng, rng.uniform(0.3, 1.1))
-        return view.picture, self._targets(view, angle, log_aspect)
+        return view.picture, self._targets(view, angle)
 
-    def _targets(self, view: View, angle: float, log_aspect: float) -> Targets:
+    def _targets(self, view: View, angle: float) -> Targets:
         heads, heights_px = view.labels()
         sigmas = sigmas_by_height(np.nan_to_num(heights_px, nan=USUAL_HEIGHT_PX), MIN_SIGMA_PX)
         size = (self.side_px, self.side_px)
@@ -71,5 +70,4 @@ class Tiles:
             measured=measured,
             log_height=log_height_sums / np.maximum(measured, 1e-9),
             angle=np.full_like(density, angle),
-            log_aspect=np.full_like(density, log_aspect),
         )
