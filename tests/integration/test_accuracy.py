@@ -134,6 +134,18 @@ def test_a_stream_that_starts_empty_finds_its_size_and_then_holds_it(counter, tm
     assert np.count_nonzero(np.diff(widths)) == 1
 
 
+@pytest.mark.parametrize(
+    "change",
+    [np.rot90, lambda each: np.rot90(each, 2), lambda each: resize(each, (320, 480))],
+    ids=["on its side", "upside down", "half width"],
+)
+def test_a_turned_or_squeezed_camera_gets_the_same_count(counter, plaza, change):
+    picture = plaza.picture(6)
+    assert counter.count(change(picture)).count == pytest.approx(
+        counter.count(picture).count, rel=0.15
+    )
+
+
 def test_heads_are_found_on_the_people(counter, clip, plaza):
     _, result = counter.stream(clip, fps=1)
     misses = np.linalg.norm(result.heads[:, None] - plaza.heads(1), axis=2).min(axis=1)

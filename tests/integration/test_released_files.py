@@ -1,5 +1,6 @@
 """Files of earlier releases open whole. Add to `released/`, and never change what is there."""
 
+import json
 import shutil
 from contextlib import closing
 from datetime import UTC
@@ -17,6 +18,7 @@ from mopn.datasets.own_footage import labelled_clip
 from mopn.engines.openvino import OpenVinoEngine
 from mopn.engines.torch import TorchEngine
 from mopn.model.file import ModelFile
+from mopn.model.spec import ModelSpec
 from mopn.nn.builders import restore
 from mopn.server.site import SITE
 from mopn.server.storage.history import History
@@ -106,6 +108,12 @@ def test_the_model_file(release, sets, plaza, clip):
     assert restore(model).state_dict().keys() == model.weights.keys()
     *_, last = mopn.Counter(path).stream(clip)
     assert last.count == pytest.approx(len(plaza.heads(last.time)), rel=0.15)
+
+
+@pytest.mark.parametrize("name", ["fast", "careful"])
+def test_the_specs_of_format_2_with_a_pose_search_and_with_zoom(name):
+    stored = json.loads((RELEASED / f"spec-format-2-{name}.json").read_bytes())
+    assert ModelSpec.model_validate(stored).model_dump(mode="json", exclude_unset=True) == stored
 
 
 def test_the_model_file_of_format_2():

@@ -5,6 +5,7 @@ import shutil
 import numpy as np
 import pytest
 
+import mopn
 from mopn import MopnError
 from mopn.annotations.policy import LabelPolicy
 from mopn.annotations.reading import read_annotations
@@ -14,6 +15,7 @@ from mopn.datasets.clips import frame_count, frames_seen, inside
 from mopn.datasets.folders import matlab_points, read_matlab
 from mopn.datasets.own_footage import labelled_clip
 from mopn.model.file import ModelFile
+from mopn.video.images import read_image
 
 
 def people(clips):
@@ -38,6 +40,22 @@ def test_counts_follow_mall_which_the_model_never_saw(counter, real_data):
     assert np.corrcoef(counts, truth)[0, 1] >= 0.8
     assert np.abs(counts - truth).mean() <= 0.2 * truth.mean()
     assert all(result.flow is not None for result, _ in results[1:])
+
+
+def test_every_twentieth_frame_of_mall_gets_the_count_that_it_gets_alone(real_data, tmp_path):
+    files = [
+        shutil.copy(each, tmp_path) for each in sorted(real_data.glob("mall/frames/*"))[:400:20]
+    ]
+    counter = mopn.Counter("fast", megapixels=0.3)
+    alone = [counter.count(file).count for file in files]
+    assert [result.count for result in counter.stream(tmp_path)] == pytest.approx(alone, rel=0.01)
+
+
+def test_a_mark_in_malls_black_bar_changes_no_count(counter, real_data):
+    picture = read_image(real_data / "mall/frames/seq_000801.jpg")
+    marked = picture.copy()
+    marked[2:10, 300:304] = 255
+    assert counter.count(marked).count == pytest.approx(counter.count(picture).count, rel=0.01)
 
 
 def test_unrelated_photographs_are_each_counted_alone(counter, real_data):

@@ -1,7 +1,7 @@
 """How one stream's frames are shown to the network: in which pose, and at which size.
 
-A small network hardly sees people who are turned, so it cannot say which way they lie. It can
-say that they do not look upright, and the other poses are then tried.
+A small network hardly sees people who are turned, so it cannot say which way they lie. So the
+other poses are tried: early in a stream, and whenever people do not look upright.
 """
 
 import math
@@ -21,10 +21,10 @@ class FramingSettings:
     """When other poses are tried. What is then taken is in the model's `PoseSearch`."""
 
     proving_people: float = 12
-    """Upright people, summed over reviews, who prove a pose. Until then, an empty scene may only
-    seem empty, and the other turns are tried."""
-    review_frames: int = 32
-    """The frames between reviews. Each trial that fails doubles the wait."""
+    """Upright people, summed over the trials that a pose has won, who prove it. Until then, each
+    review of a stream tries the other turns."""
+    review_frames: int = 8
+    """The frames until the first review. Each one doubles the wait."""
     max_review_frames: int = 256
     """The longest wait. A trial costs up to four runs of the network."""
     max_corrections: int = 2
@@ -53,7 +53,7 @@ class Framing:
         """Searches for the pose and the size of a scene's first frame."""
         features = self._adopt(UPRIGHT, frame)
         for _ in range(SETTINGS.max_corrections):
-            if (pose := self._better_pose(frame, features)) is None:
+            if (pose := self._better_pose(frame, features, tries_turns=False)) is None:
                 break
             features = self._adopt(pose, frame)
         return features
@@ -65,8 +65,13 @@ class Framing:
         if self._frames_waited < self._wait_frames:
             return features
         self._frames_waited = 0
-        pose = self._better_pose(frame, features)
+        self._wait_frames = min(2 * self._wait_frames, SETTINGS.max_review_frames)
+        pose = self._better_pose(frame, features, tries_turns=not self._is_proven)
         return features if pose is None else self._adopt(pose, frame)
+
+    @property
+    def _is_proven(self) -> bool:
+        return self._upright_people >= SETTINGS.proving_people
 
     def _adopt(self, pose: Pose, frame: Frame) -> LazyFeatures | Tiled:
         self.pose = pose
@@ -82,34 +87,26 @@ class Framing:
         readings = {name: regressor(pooled) for name, regressor in self._search.regressors}
         return Appearance(float(density.sum()), **readings)
 
-    def _candidates(self, appearance: Appearance) -> set[Pose]:
-        """Lists the poses that are worth a trial, by how people look in the present one."""
-        assert self._search is not None
-        poses = {self.pose.stretched(appearance, self._search)}
-        if appearance.people < MIN_PEOPLE:
-            is_in_doubt = self._upright_people < SETTINGS.proving_people
-        else:
-            is_in_doubt = appearance.uprightness < self._search.min_uprightness
-        if is_in_doubt:
-            poses |= TURNS
-        return poses - {self.pose}
+    def _better_pose(
+        self, frame: Frame, features: LazyFeatures | Tiled, *, tries_turns: bool
+    ) -> Pose | None:
+        """Finds a pose in which this frame shows clearly more upright people, if there is one.
 
-    def _better_pose(self, frame: Frame, features: LazyFeatures | Tiled) -> Pose | None:
-        """Finds a pose in which this frame shows clearly more upright people, if there is one."""
+        Without `tries_turns`, the other turns are tried only if its people do not look upright.
+        """
         if self._search is None or isinstance(features, Tiled):
             return None
         present = self._appearance(features)
-        self._upright_people += present.upright_people
+        candidates = {self.pose.stretched(present, self._search)}
+        looks_turned = present.uprightness < self._search.min_uprightness
+        if tries_turns or (looks_turned and (present.people >= MIN_PEOPLE or not self._is_proven)):
+            candidates |= TURNS
+            self._upright_people += present.upright_people
         sizing = Sizing.of(math.prod(features.working_size))
         trials = {}
-        for pose in self._candidates(present):
+        for pose in candidates - {self.pose}:
             posed = pose.of(frame)
             size = self._engine.spec.working_size(posed.size, sizing)
             trials[pose] = LazyFeatures(posed, size, self._engine)
-        if not trials:
-            return None
         appearances = {pose: self._appearance(trial) for pose, trial in trials.items()}
-        better = better_pose(present, appearances, self._search)
-        if better is None:
-            self._wait_frames = min(2 * self._wait_frames, SETTINGS.max_review_frames)
-        return better
+        return better_pose(present, appearances, self._search) if trials else None

@@ -87,10 +87,11 @@ def better_pose(
 ) -> Pose | None:
     """Chooses the trial that finds most upright people, if it beats the present pose clearly."""
     best = max(sorted(trials), key=lambda pose: trials[pose].upright_people)
-    needed = present.upright_people
-    if best != UPRIGHT:
-        needed = search.min_gain * needed + search.min_extra_people
-    return best if trials[best].upright_people > needed else None
+    found, before = trials[best].upright_people, present.upright_people
+    if best == UPRIGHT:
+        return best if found > before else None
+    is_clear = found > search.min_gain * before + search.min_extra_people
+    return best if is_clear and trials[best].uprightness >= search.min_uprightness else None
 
 
 @dataclass(frozen=True, kw_only=True)

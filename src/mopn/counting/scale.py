@@ -30,6 +30,12 @@ class SearchSettings:
     people_per_clear_head: float = 3
     """Nor may that count have more people than this for each clear head."""
 
+    uprightness: tuple[float, float] = (0.45, 0.75)
+    """From 0 to 1. Texture, and parts of people who are too near, look less upright than people
+    do. Between these two, what was found goes from being unlike people to being like them."""
+    unlike_zoom: float = 0.55
+    """Times the usual sides: the most at which such a picture is counted."""
+
     nearly_empty_people: float = 2
     """People. Below this count, the scene is tried enlarged, in case its people are tiny."""
     enlarged_area: float = 3
@@ -72,11 +78,12 @@ class ScaleEstimate:
     people: float
     best_pixels: float  # the area at which they would suit the network
     clear_heads: int = 0  # peaks that stand out in the density map
+    likeness: float = 1  # from 0 to 1: how much what was found looks like people
 
     @property
     def is_clear_crowd(self) -> bool:
         needed = max(SETTINGS.min_clear_heads, self.people / SETTINGS.people_per_clear_head)
-        return self.clear_heads >= needed
+        return self.clear_heads >= needed and self.likeness > 0.5
 
     @property
     def weight(self) -> float:
@@ -120,14 +127,18 @@ def estimate_scale(features: LazyFeatures, engine: Engine, search: ScaleSearch) 
     clear_heads = int(
         local_maxima(density, search.peak_window_cells, search.clear_peak_people).sum()
     )
+    likeness = 1.0
+    if (pose := engine.spec.scale.pose) and pose.regressors:
+        likeness = float(np.interp(-pose.regressors.up_y(pooled), SETTINGS.uprightness, (0, 1)))
     if zoom > 1:  # enlarged, mere texture can look like a crowd, so doubt tempers the zoom
         confidence = max(
             clear_heads / SETTINGS.full_evidence_people,
             people * to_usual**2 / SETTINGS.sure_crowd_people,
         )
         zoom **= min(1, confidence)
+    zoom = zoom**likeness * min(zoom, SETTINGS.unlike_zoom) ** (1 - likeness)
     pixels = np.clip(search.usual_pixels * zoom**2, search.smallest_pixels, search.largest_pixels)
-    return ScaleEstimate(people, float(pixels), clear_heads)
+    return ScaleEstimate(people, float(pixels), clear_heads, likeness)
 
 
 @dataclass(frozen=True)
@@ -188,7 +199,8 @@ class AdaptiveScale:
             trial_features = self._features_at(frame, better_pixels)
             trial = self._estimate(trial_features)
             is_runaway = trial.people > SETTINGS.runaway_ratio * (estimate.people + 1)
-            if is_runaway and not trial.is_clear_crowd:
+            is_texture = better_pixels > pixels and not trial.likeness
+            if is_texture or (is_runaway and not trial.is_clear_crowd):
                 break
             pixels = better_pixels
             features = trial_features

@@ -57,7 +57,7 @@ CAREFUL = ModelSpec(
         min_pixels=_FOUR_TILES,
         max_pixels=_FOUR_TILES,
         zoom=Zoom(crowding_exponent=0.07),
-        pose=PoseSearch(min_extra_people=0.4),
+        pose=PoseSearch(min_uprightness=0.6, min_extra_people=0.4),
     ),
     chest_offset_cells=2,
     precision="fastest",

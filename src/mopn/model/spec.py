@@ -51,7 +51,7 @@ class PoseSearch(StrictModel, frozen=True):
     """When a picture is turned or stretched, by how its people look."""
 
     regressors: PoseRegressors | None = None
-    min_uprightness: PositiveFloat = 0.6
+    min_uprightness: PositiveFloat = 0.7
     """From 0 to 1. People who look less upright than this cause a trial of the other turns."""
     min_gain: PositiveFloat = 1.15
     """A pose other than the source's own must find this many times more upright people."""
@@ -70,7 +70,7 @@ class ScaleSearch(StrictModel, frozen=True):
     """To the logarithm of people's height, in pixels of the working size."""
     usual_pixels: PositiveInt = 640 * 480
     """The area at which the search starts."""
-    smallest_pixels: PositiveInt = 320 * 240
+    smallest_pixels: PositiveInt = 360 * 270
     """The least area that it may choose."""
     largest_pixels: PositiveInt = 1280 * 960
     """The greatest area that it may choose. More finds smaller people, and is slower."""

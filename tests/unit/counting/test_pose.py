@@ -66,8 +66,8 @@ def test_a_camera_that_starts_empty_is_set_upright_when_people_come():
 
 def test_a_proven_pose_is_not_tried_again_while_nobody_is_there():
     engine = FakePoseEngine()
-    counted([markers.picture(16)] + [markers.picture(0)] * 40, engine)
-    assert all(width > height for width, height in engine.extracted)
+    counted([markers.picture(16)] * 12 + [markers.picture(0)] * 50, engine)
+    assert sum(width < height for width, height in engine.extracted) == 2  # one trial of each side
 
 
 def test_a_fixed_size_keeps_the_search_for_a_pose():

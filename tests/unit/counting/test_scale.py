@@ -31,7 +31,7 @@ def test_people_who_suit_the_usual_size_keep_it_at_any_resolution(size):
 def test_large_people_are_reduced_and_small_ones_enlarged():
     near = count_alone(markers.picture([(160, 100), (480, 100)], diameter=40))
     far = count_alone(tiny_crowd())
-    assert (near.working_size, near.count) == ((320, 256), 2)
+    assert (near.working_size, near.count) == ((352, 256), 2)
     assert (900 < far.working_size[0] < 1100, far.count) == (True, 24)
 
 

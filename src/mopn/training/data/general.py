@@ -19,7 +19,7 @@ DISTORTION = Distortion(
 LIMITS = (
     "People who are hidden behind others are missed, so a camera at eye level counts too few.",
     "Posters, mirrors, mannequins and some posts and plants are counted as people.",
-    "It has learned from few overhead and thermal cameras, and from no fisheye.",
+    "People who are very near, or seen from straight above, are often missed.",
 )
 
 
