@@ -11,7 +11,7 @@ def test_info_prints_the_card_as_text(cli, tmp_path):
     for part in (
         "BSD-2-Clause",
         "PETS",
-        "never trained on",
+        "Relative error",
         "Where it fails",
         "found for each scene",
     ):

@@ -157,4 +157,7 @@ def test_the_default_model_is_small_and_credits_only_sets_it_may_learn_from():
         "Houses",
         "Clothing",
         "Penn-Fudan",
+        "COCO",
+        "Hard",
+        "INRIA",
     }
