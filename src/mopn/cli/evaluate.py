@@ -12,7 +12,6 @@ from mopn.cli.data_flags import DataFlags
 from mopn.cli.terminal import progress_bar, say
 from mopn.errors import MopnError
 from mopn.files import check_outputs, check_suffix, lock_outputs
-from mopn.model.shipped import CAREFUL_MODEL, FAST_MODEL
 
 ROWS = {
     "frames": ("frames", "d"),
@@ -51,8 +50,9 @@ def evaluate(
     from mopn.evaluation.metrics import Scores, compare
 
     dataset = data.load(folder, data.policy())
-    are_photographs = all(clip.is_still for clip in dataset.test)
-    model = options.model_file(default=CAREFUL_MODEL if are_photographs else FAST_MODEL)
+    if all(clip.is_still for clip in dataset.test):
+        options = options.for_photographs()
+    model = options.model_file()
     if not (total := frame_count(dataset.test)):
         raise MopnError(f"{folder} holds no test frames of {dataset.credit.name}")
     if plot:

@@ -3,7 +3,7 @@
 It imports little, because `mopn --help` reads it.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, get_args
@@ -49,14 +49,23 @@ class EngineOptions:
                 f"threads must be a whole number from 1 to {MAX_THREADS}, not {self.threads!r}"
             )
 
-    def model_path(self, default: Path = FAST_MODEL) -> Path:
-        return locate_model(self.model) if self.model else default
+    def with_model(self, model: Path | None) -> "EngineOptions":
+        """These options alone, with another model. A copy of a `Counter` would load one at once."""
+        values = {field.name: getattr(self, field.name) for field in fields(EngineOptions)}
+        return replace(EngineOptions(**values), model=model)
 
-    def model_file(self, default: Path = FAST_MODEL) -> "ModelFile":
+    def for_photographs(self) -> "EngineOptions":
+        """The same, with the careful model unless one is named."""
+        return self if self.model else self.with_model(CAREFUL_MODEL)
+
+    def model_path(self) -> Path:
+        return locate_model(self.model) if self.model else FAST_MODEL
+
+    def model_file(self) -> "ModelFile":
         """Reads the model, and applies the options that change how it counts."""
         from mopn.model.file import ModelFile
 
-        model = ModelFile.read(self.model_path(default)).at_size(self.megapixels)
+        model = ModelFile.read(self.model_path()).at_size(self.megapixels)
         if self.every_frame:
             model = replace(model, spec=model.spec.on_every_frame())
         return model
@@ -83,9 +92,7 @@ class Engines:
     @cached_property
     def photographs(self) -> "Engine":
         """Built when first needed, because its model is large."""
-        if self._options.model:
-            return self.video
-        return replace(self._options, model=CAREFUL_MODEL).engine()
+        return self._options.for_photographs().engine() if self.differ else self.video
 
     @property
     def differ(self) -> bool:

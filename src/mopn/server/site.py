@@ -2,7 +2,6 @@
 
 import hashlib
 import re
-from dataclasses import fields, replace
 from pathlib import Path
 from typing import Annotated, Self
 
@@ -90,8 +89,7 @@ class CameraEntry(Entry, EngineOptions):  # type: ignore[misc]  # mypy cannot se
 
     def engine_options(self, home: Path) -> EngineOptions:
         """Returns the engine's options alone, with the model's path taken from `home`."""
-        values = {field.name: getattr(self, field.name) for field in fields(EngineOptions)}
-        return replace(EngineOptions(**values), model=self.model and locate_model(self.model, home))
+        return self.with_model(self.model and locate_model(self.model, home))
 
 
 class MqttEntry(Entry):
