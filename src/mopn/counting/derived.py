@@ -1,11 +1,14 @@
 """A frame that is counted in place of the source's own: cropped, turned or stretched."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, Self
 
-from mopn.arrays import DensityMap, FlowField, Points
+from mopn.arrays import Array, DensityMap, FlowField, Points, Size
 from mopn.counting.result import Result
-from mopn.video.frame import Frame
+from mopn.video.frame import Frame, WithGrey
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -13,6 +16,21 @@ class DerivedFrame(Frame, ABC):
     """Its pixels are made from those of `original` on request, as any frame's are."""
 
     original: Frame
+
+    @classmethod
+    def derive(
+        cls, original: Frame, size: Size, pixels: Callable[..., Array], **own_fields: Any
+    ) -> Self:
+        """Keeps the original's place in its source. `pixels` takes a size, and `grey`."""
+        return cls(
+            size=size,
+            picture=WithGrey(partial(pixels, grey=False), partial(pixels, grey=True)),
+            index=original.index,
+            time=original.time,
+            file=original.file,
+            original=original,
+            **own_fields,
+        )
 
     @abstractmethod
     def place(self, points: Points) -> Points:

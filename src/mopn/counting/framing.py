@@ -46,8 +46,9 @@ class Framing:
         self._wait_frames = SETTINGS.review_frames
         self._frames_waited = 0
 
-    def working_size(self, frame: Frame) -> Size:
-        return self._scale.working_size(self.pose.of(frame))
+    def working_size(self, posed: Frame) -> Size:
+        """Of a frame that is already in `pose`."""
+        return self._scale.working_size(posed)
 
     def start_scene(self, frame: Frame) -> LazyFeatures | Tiled:
         """Searches for the pose and the size of a scene's first frame."""

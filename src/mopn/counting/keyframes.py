@@ -169,9 +169,9 @@ class _KeyframeSelector:
         self, frame: Frame, previous: Frame, interval: KeyframeInterval
     ) -> Keyframe | PropagatedFrame:
         """Takes a frame of the previous one's size, which may follow on from it."""
-        working_size = self._framing.working_size(frame)
         pose = self._framing.pose
         posed = pose.of(frame)
+        working_size = self._framing.working_size(posed)
         step = self._pyramid.advance(posed, working_size)
         if step is None or is_cut(step[1]):
             # Another photograph is another scene. A video keeps its scale through a flash.

@@ -2,14 +2,13 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import partial
 
 import cv2
 import numpy as np
 
 from mopn.arrays import Array, DensityMap, FlowField, Points, Size, size_of
 from mopn.counting.derived import DerivedFrame
-from mopn.video.frame import Frame, WithGrey
+from mopn.video.frame import Frame
 
 
 @dataclass(frozen=True)
@@ -71,15 +70,7 @@ class CroppedFrame(DerivedFrame):
             return np.ascontiguousarray(pixels[top : top + size[1], left : left + size[0]])
 
         width, height = np.rint(whole.size * (1 - margins.sum(axis=1))).astype(int).tolist()
-        return cls(
-            size=(width, height),
-            picture=WithGrey(partial(crop, grey=False), partial(crop, grey=True)),
-            index=whole.index,
-            time=whole.time,
-            file=whole.file,
-            original=whole,
-            margins=margins,
-        )
+        return cls.derive(whole, (width, height), crop, margins=margins)
 
     def place(self, points: Points) -> Points:
         return points - (self.margins[:, 0] * self.original.size).astype(points.dtype)

@@ -24,9 +24,7 @@ class _Matcher:
         self._previous: GreyPicture | None = None
 
     def follows_on(self, frame: Frame) -> bool:
-        scale = THUMBNAILS.scale(frame.size)
-        width, height = (max(1, round(side * scale)) for side in frame.size)
-        image = frame.grey((width, height))
+        image = frame.grey(THUMBNAILS.fit(frame.size))
         earlier = self._previous if frame.size == self._size else None
         if earlier is not None and image.std() < BLANK_CONTRAST:
             return True  # a camera at night, or covered; the next is compared with the last sight

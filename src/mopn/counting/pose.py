@@ -3,7 +3,6 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +10,7 @@ import numpy as np
 from mopn.arrays import Array, DensityMap, FlowField, Points, Size
 from mopn.counting.derived import DerivedFrame
 from mopn.model.spec import PoseSearch
-from mopn.video.frame import Frame, WithGrey
+from mopn.video.frame import Frame
 
 MIN_PEOPLE = 0.5  # fewer say nothing about the pose
 WIDENING_STEP = math.sqrt(2)  # a widening is a power of this, so that it holds still
@@ -66,16 +65,9 @@ class Pose:
             return np.ascontiguousarray(np.rot90(unturned, self.quarter_turns))
 
         width, height = self.turned_size(frame.size)
-        return PosedFrame(
-            # The short side is restored, since it is the one that has lost detail.
-            size=(round(width * max(self.widening, 1)), round(height / min(self.widening, 1))),
-            picture=WithGrey(partial(pixels, grey=False), partial(pixels, grey=True)),
-            index=frame.index,
-            time=frame.time,
-            file=frame.file,
-            original=frame,
-            pose=self,
-        )
+        # The short side is restored, since it is the one that has lost detail.
+        size = (round(width * max(self.widening, 1)), round(height / min(self.widening, 1)))
+        return PosedFrame.derive(frame, size, pixels, pose=self)
 
 
 UPRIGHT = Pose()

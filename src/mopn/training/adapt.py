@@ -112,7 +112,7 @@ def _extract_clips(
     scales: dict[int, tuple[float, float]] = {}
 
     def keep(frame: Frame) -> None:
-        width, height = (max(1, round(side * stored.scale(frame.size))) for side in frame.size)
+        width, height = stored.fit(frame.size)
         (folder / f"{frame.index}.jpg").write_bytes(to_jpeg(frame.picture((width, height))))
         scales[frame.index] = (width / frame.size[0], height / frame.size[1])
 

@@ -31,13 +31,11 @@ class Checkpoint:
     losses: dict[str, list[float]] = field(default_factory=dict)  # by stage, one a step
     steps: dict[str, int] = field(default_factory=dict)  # by finished stage
 
-    def finish_stage(self, name: str, seconds: float) -> None:
-        """Records the stage that ended `seconds` into the run, and readies the next."""
+    def finish_stage(self, name: str) -> None:
+        """Records the stage that has ended, and readies the next."""
         self.steps[name] = self.step
-        self.mean_count = self.best_validation["mean_count"]
         self.stage += 1
         self.step = 0
-        self.stage_began = seconds
         self.optimizer = {}
         self.recurrent_state = []
         self.best_weights = {}

@@ -62,6 +62,10 @@ class Stage:
     """This share of the motion decoder's change from the baseline is undone at the end."""
 
     @property
+    def trains_extractor(self) -> bool:
+        return "extractor" in self.trains
+
+    @property
     def trains_motion(self) -> bool:
         return "motion" in self.trains
 

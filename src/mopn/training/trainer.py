@@ -72,7 +72,9 @@ class Trainer:
                 self.network.load_state_dict(checkpoint.best_weights)
             if not stage.trains_motion:
                 self.network.start_motion_decoder()
-            checkpoint.finish_stage(stage.name, self._elapsed())
+            checkpoint.finish_stage(stage.name)
+            checkpoint.stage_began = self._elapsed()
+            checkpoint.mean_count = checkpoint.best_validation["mean_count"]
             self._save()
 
     def _elapsed(self) -> float:

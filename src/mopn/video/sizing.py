@@ -23,6 +23,12 @@ class Sizing(BaseModel, frozen=True):
         pixels = size[0] * size[1]
         return math.sqrt(min(max(pixels, self.min_pixels), self.max_pixels) / pixels)
 
+    def fit(self, size: Size) -> Size:
+        """The size, in whole pixels, to which a picture of `size` is scaled."""
+        scale = self.scale(size)
+        width, height = (max(1, round(side * scale)) for side in size)
+        return width, height
+
     def times(self, scale: float) -> "Sizing":
         """The range for pictures whose sides are `scale` times as long."""
         return Sizing(

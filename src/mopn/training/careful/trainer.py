@@ -52,15 +52,12 @@ class CarefulTrainer:
             self._trainable.load_state_dict(checkpoint.weights)
         for stage in self.recipe.stages[checkpoint.stage :]:
             self._run_stage(stage)
-            checkpoint.steps[stage.name] = checkpoint.step
-            checkpoint.stage += 1
-            checkpoint.step = 0
-            checkpoint.optimizer = {}
+            checkpoint.finish_stage(stage.name)
             self._save()
 
     def _run_stage(self, stage: Stage) -> None:
         checkpoint = self.checkpoint
-        trains_blocks = "extractor" in stage.trains
+        trains_blocks = stage.trains_extractor
         groups = [{"params": self._head.parameters(), "rate_factor": 1.0}]
         if trains_blocks:
             factor = self.recipe.backbone_rate_factor
@@ -100,7 +97,7 @@ class CarefulTrainer:
         wanted = recipe.steps(stage) * recipe.batch_tiles
         passes = [rng.permutation(recipe.tiles) for _ in range(math.ceil(wanted / recipe.tiles))]
         numbers = np.concatenate(passes)[:wanted]
-        if "extractor" in stage.trains:
+        if stage.trains_extractor:
             ceilings = range(recipe.tiles, recipe.tiles + recipe.ceiling_tiles)
             chosen = [*self.checkpoint.mined, *ceilings][:wanted]
             numbers[rng.choice(wanted, len(chosen), replace=False)] = chosen
