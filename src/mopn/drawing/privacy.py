@@ -1,0 +1,126 @@
+"""Hiding who people are in the pictures that are shown.
+
+Nothing here looks for people. A model misses some, and whoever sits still is part of any
+background, so the whole picture is treated. The blur is a wide median filter: it removes eyes and
+mouths, which a Gaussian blur only weakens, and it keeps the edges of walls and floors.
+"""
+
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
+
+from mopn.arrays import Picture, Size, size_of
+from mopn.counting.result import Result
+from mopn.drawing.options import Privacy
+from mopn.video.frame import Frame
+from mopn.video.sizing import Sizing
+
+
+@dataclass(frozen=True)
+class PrivacySettings:
+    """How much of a picture is left. Sizes follow the picture's area, whatever its resolution."""
+
+    thumbnail_pixels: int = 160 * 120
+    """The area to which a frame shrinks first. Nothing finer is kept."""
+    blur_window: int = 19
+    """The median's side, in a thumbnail's pixels. It must be over twice as high as the eyes of a
+    face that fills the picture."""
+    young_window: int = 61
+    """The same for a background with too few samples, where it must remove whole bodies."""
+    softening: float = 1.0
+    """The sigma, in a thumbnail's pixels, of the Gaussian that rounds the median's steps."""
+    min_samples: int = 9
+    """With fewer frames than this, passers-by are still in a background."""
+    max_samples: int = 32
+    """Frames in a background, beyond which every other one is dropped."""
+    first_interval: float = 0.5
+    """Seconds, or images without times, between samples. It doubles when they are thinned."""
+    max_interval: float = 30
+    """The most that it grows to. More forgets people who linger, but follows daylight slowly."""
+    same_view_correlation: float = 0.5
+    """After a cut or a gap, a frame that is less like the last sample starts a new background."""
+
+
+PRIVACY = PrivacySettings()
+THUMBNAILS = Sizing.of(PRIVACY.thumbnail_pixels)
+
+
+def _thumbnail(frame: Frame) -> Picture:
+    return frame.picture(THUMBNAILS.fit(frame.size))
+
+
+def _blur(thumbnail: Picture, window: int, size: Size) -> Picture:
+    """A picture of `size` with nothing in it that is thinner than half of `window`."""
+    margin = window // 2  # mirrored, or a face at the border would be drawn out and outlast it
+    padded = cv2.copyMakeBorder(thumbnail, *[margin] * 4, cv2.BORDER_REFLECT)
+    shapes = cv2.medianBlur(padded, window)[margin:-margin, margin:-margin]
+    soft = cv2.GaussianBlur(shapes, (0, 0), PRIVACY.softening)
+    return cv2.resize(soft, size, interpolation=cv2.INTER_CUBIC)
+
+
+def blurred(frame: Frame) -> Frame:
+    """The frame with no face or other detail left in it. Its pixels are made on request."""
+    return replace(frame, picture=lambda size: _blur(_thumbnail(frame), PRIVACY.blur_window, size))
+
+
+class _Background:
+    """One view's median over time, in bounded memory. One thread adds to it, and any may draw."""
+
+    def __init__(self, frame: Frame, time: float):
+        self._samples = (_thumbnail(frame),)  # replaced and never changed, for other threads
+        self._sampled_at = time
+        self._interval = PRIVACY.first_interval
+        self._median = (self._samples, self._samples[0])  # with the samples that it is of
+
+    def shows(self, frame: Frame) -> bool:
+        """Whether the frame is of this view."""
+        thumbnail, last = _thumbnail(frame), self._samples[-1]
+        if size_of(thumbnail) != size_of(last):
+            return False
+        correlation = cv2.matchTemplate(thumbnail, last, cv2.TM_CCOEFF_NORMED).item()
+        return correlation >= PRIVACY.same_view_correlation
+
+    def offer(self, frame: Frame, time: float) -> None:
+        """Takes the frame as a sample, if one is due."""
+        if abs(time - self._sampled_at) < self._interval:
+            return
+        self._sampled_at = time
+        samples = (*self._samples, frame.picture(size_of(self._samples[0])))
+        if len(samples) > PRIVACY.max_samples:
+            samples = samples[::2]
+            self._interval = min(2 * self._interval, PRIVACY.max_interval)
+        self._samples = samples
+
+    def picture(self, size: Size) -> Picture:
+        samples, (earlier_samples, median) = self._samples, self._median
+        if samples is not earlier_samples:
+            median = np.median(samples, axis=0).astype(np.uint8)
+            self._median = (samples, median)
+        is_young = len(samples) < PRIVACY.min_samples
+        return _blur(median, PRIVACY.young_window if is_young else PRIVACY.blur_window, size)
+
+
+class PrivacyFilter:
+    """Turns one source's frames into those that may be shown. Give it every frame, in order."""
+
+    def __init__(self, privacy: Privacy):
+        self._privacy = privacy
+        self._background: _Background | None = None
+
+    def apply(self, frame: Frame, result: Result) -> Frame:
+        """The frame to draw on, in place of `frame`.
+
+        It is cheap, since pixels are made on request. A background is as good as it has become by
+        then, so a frame that is kept and drawn at the end has the best.
+        """
+        if self._privacy == "off":
+            return frame
+        if self._privacy == "blur":
+            return blurred(frame)
+        time = frame.index if frame.time is None else frame.time
+        if self._background is None or (result.flow is None and not self._background.shows(frame)):
+            self._background = _Background(frame, time)
+        elif not result.problem:
+            self._background.offer(frame, time)
+        return replace(frame, picture=self._background.picture)
