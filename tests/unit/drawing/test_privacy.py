@@ -17,8 +17,8 @@ SKIN = (224, 172, 140)
 SIZE = (640, 480)
 
 
-def portrait(height, middle=(320, 240), *, features=True):
-    """A face of this height, with or without eyes, brows and a mouth."""
+def portrait(height, middle=(320, 240)):
+    """A face of this height, with eyes, brows and a mouth."""
     picture = np.full((480, 640, 3), 110, np.uint8)
 
     def oval(x, y, across, down, colour):
@@ -27,11 +27,10 @@ def portrait(height, middle=(320, 240), *, features=True):
         cv2.ellipse(picture, centre, axes, 0, 0, 360, colour, -1)
 
     oval(0, 0, 0.37, 0.5, SKIN)
-    if features:
-        oval(0, 0.25, 0.12, 0.02, (90, 20, 20))
-        for x in (-0.14, 0.14):
-            oval(x, -0.05, 0.06, 0.025, (20, 20, 20))
-            oval(x, -0.14, 0.08, 0.01, (20, 20, 20))
+    oval(0, 0.25, 0.12, 0.02, (90, 20, 20))
+    for x in (-0.14, 0.14):
+        oval(x, -0.05, 0.06, 0.025, (20, 20, 20))
+        oval(x, -0.14, 0.08, 0.01, (20, 20, 20))
     return picture
 
 
@@ -52,13 +51,13 @@ def differs_by(picture, other):
 @pytest.mark.parametrize("frames", [1, 20])
 @pytest.mark.parametrize("height", [30, 100, 240, 480])
 def test_a_still_face_that_the_model_misses_loses_its_features(privacy, frames, height):
-    face, blank = (
-        shown(privacy, [portrait(height, features=features)] * frames)[-1].picture(SIZE)
-        for features in (True, False)
-    )
-    middle = np.s_[240 - height // 5 : 240 + height // 3, 320 - height // 5 : 320 + height // 5]
-    assert differs_by(portrait(height)[middle], portrait(height, features=False)[middle]) > 150
-    assert differs_by(face[middle], blank[middle]) < 25
+    face = shown(privacy, [portrait(height)] * frames)[-1].picture(SIZE)
+    # The features are darker than both the skin and the wall.
+    assert (portrait(height).min(), face.min()) == (20, pytest.approx(110, abs=2))
+    # From the middle of the face outwards, no eye or mouth makes a dip.
+    green = face[..., 1].astype(int)
+    for way in (green[240 - height // 20, 320:], green[240:, 320]):
+        assert (way - np.minimum.accumulate(way)).max() < 5
 
 
 def test_off_is_the_frame_itself():
