@@ -5,7 +5,9 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from mopn.counting.result import Result
+from mopn.csv_text import distinct
 from mopn.scene.measures import Measurement, all_series
+from mopn.scene.rows import cells_of
 from mopn.tracking.tracks import Tracks
 
 MAX_STEP_SECONDS = 0.35  # between frames, on average: any longer, and tracks swap with neighbours
@@ -90,3 +92,9 @@ class Reading:
             for measure, name in all_series(self.zones, self.lines)
             if self.has_floor or not measure.needs_floor
         ]
+
+    def row(self) -> dict[str, float | str | None]:
+        """Return the CSV's row as a flat dict, with numbers as numbers and None for empty cells."""
+        cells = cells_of(self)
+        headings = distinct(cell.heading for cell in cells)
+        return {heading: cell.rounded for heading, cell in zip(headings, cells, strict=True)}
