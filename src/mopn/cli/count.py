@@ -11,6 +11,7 @@ from mopn.cli.counting import (
     DEFAULT_OPTIONS,
     EngineFlags,
     FingerprintFlag,
+    PrivacyFlag,
     SceneFlag,
     input_files,
     read_geometry,
@@ -30,11 +31,13 @@ def _say_outage(cause: str | None) -> None:
 def count(
     source: str,
     /,
-    *,
+    *more_images: str,
     output: Annotated[Path | None, Parameter(alias="-o", allow_leading_hyphen=True)] = None,
     fps: float | None = None,
     video: Path | None = None,
     report: Path | None = None,
+    picture: Path | None = None,
+    privacy: PrivacyFlag = None,
     events: Path | None = None,
     heads: Path | None = None,
     folder_fps: float | None = None,
@@ -48,6 +51,8 @@ def count(
     ----------
     source
         A video, an image, a folder of images, a stream's URL, or a webcam's number.
+    more_images
+        Further images, if the source is one.
     output
         The CSV to write, instead of standard output.
     fps
@@ -56,6 +61,9 @@ def count(
         Also write an .mp4 with the density, the count and the scene drawn on it.
     report
         Also write an .html page with charts, peaks, a heat map, flows and alerts.
+    picture
+        Also write a .jpg or .png of the fullest frame, with its heat and count. Given a folder,
+        write one there for each image.
     events
         Also write the scene's alerts, as JSON Lines.
     heads
@@ -64,27 +72,47 @@ def count(
         The rate at which a folder's images were taken, or a raw stream's frames.
     """
     from mopn.counting.stream import FrameStream
+    from mopn.sinks.pictures import Pictures
     from mopn.sinks.run import OutputFiles, Run
     from mopn.video.live import LiveSource
+    from mopn.video.source import open_images
 
-    stream = FrameStream.open(source, fps, folder_fps, fingerprint)
+    if more_images:
+        stream = FrameStream(open_images([source, *more_images], folder_fps), fps)
+    else:
+        stream = FrameStream.open(source, fps, folder_fps, fingerprint)
     counts = None if output == Path("-") else output
     files = OutputFiles(counts, video=video, report=report, events=events, heads=heads)
-    check_outputs(filter(None, files), [*stream.source.files, *input_files(options, scene)])
+    inputs = [*stream.source.files, *input_files(options, scene)]
+    check_outputs(filter(None, files), inputs)
     files.check_suffixes()
     geometry = read_geometry(scene)
     if events and not (geometry and geometry.file.alert):
         raise UsageError("--events needs a --scene that has an alert")
-    drawing = scene_drawing(geometry) if geometry and (video or report) else None
+    drawing = scene_drawing(geometry) if geometry and (video or report or picture) else None
+    pictures = Pictures(picture, stream.source, drawing) if picture else None
+    if pictures:
+        pictures.check([*inputs, *filter(None, files)])
     engines = Engines(options)
     title = "Camera" if stream.source.live else Path(source).resolve().name
+    if more_images:
+        title += f" and {len(more_images):,} more"
     # Rows that scroll past on the same terminal are progress enough, except within a slow frame.
     rows_are_shown = counts is None and sys.stdout.isatty()
 
     with (
         stop_requests() as stop,
         lock_outputs(filter(None, files)),
-        Run(files, title, geometry, drawing, say, live=stream.source.live) as run,
+        Run(
+            files,
+            title,
+            geometry,
+            drawing,
+            say,
+            live=stream.source.live,
+            pictures=pictures,
+            privacy=privacy,
+        ) as run,
         progress_bar() as bar,
     ):
         if isinstance(stream.source, LiveSource):

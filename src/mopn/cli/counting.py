@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 from cyclopts import Parameter
 
 from mopn.cli.terminal import say
+from mopn.drawing.options import Privacy
 from mopn.engines.options import EngineOptions
 from mopn.model.shipped import SHIPPED_MODELS
 
@@ -18,6 +19,13 @@ EngineFlags = Annotated[EngineOptions, Parameter(name="*")]
 DEFAULT_OPTIONS = EngineOptions()
 FingerprintFlag = Annotated[
     str | None, Parameter(help="Trust the camera's own certificate, by its SHA-256 fingerprint.")
+]
+PrivacyFlag = Annotated[
+    Privacy | None,
+    Parameter(
+        help="Blur pictures, or draw on a background with nobody in it. Left out, reports are "
+        "blurred and other pictures are not."
+    ),
 ]
 SceneFlag = Annotated[
     Path | None, Parameter(help="A TOML file of zones, lines, a floor and alerts.")

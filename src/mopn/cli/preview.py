@@ -10,12 +10,14 @@ from cyclopts import Parameter
 from mopn.cli.counting import (
     DEFAULT_OPTIONS,
     EngineFlags,
+    PrivacyFlag,
     SceneFlag,
     input_files,
     read_geometry,
     scene_drawing,
 )
 from mopn.cli.terminal import say
+from mopn.drawing.options import OVERLAY_PRIVACY
 from mopn.engines.options import Engines
 from mopn.errors import MopnError
 from mopn.files import check_outputs, check_suffix
@@ -39,6 +41,7 @@ def preview(
     *,
     output: Annotated[Path, Parameter(alias="-o")],
     frame: int = 0,
+    privacy: PrivacyFlag = None,
     scene: SceneFlag = None,
     options: EngineFlags = DEFAULT_OPTIONS,
 ) -> None:
@@ -56,12 +59,14 @@ def preview(
     from mopn.counting.photographs import mark_photographs
     from mopn.counting.stream import count_still, may_hold_photographs
     from mopn.drawing.preview import write_preview
+    from mopn.drawing.privacy import PrivacyFilter
     from mopn.scene.reader import SceneReader
+    from mopn.video.images import WRITTEN_SUFFIXES
     from mopn.video.source import open_source
 
     frames = open_source(source)
     check_outputs([output], [*frames.files, *input_files(options, scene)])
-    check_suffix(output, "a picture", ".png", ".jpg", ".jpeg")
+    check_suffix(output, "a picture", *WRITTEN_SUFFIXES)
     geometry = read_geometry(scene)
     chosen = next((each for each in frames if each.index == frame), None)
     if chosen is None:
@@ -74,6 +79,7 @@ def preview(
     # An image has no time, and a scene whose alerts have `seconds` would refuse it.
     result = count_still(replace(chosen, time=0), engine)
     reading = SceneReader(geometry).read(result)
+    chosen = PrivacyFilter(privacy or OVERLAY_PRIVACY).apply(chosen, result)
     if geometry is None:
         write_preview(chosen, reading, None, chosen.size, output)
         say(f"The picture's size is [{chosen.size[0]}, {chosen.size[1]}].")

@@ -6,7 +6,14 @@ import cv2
 import numpy as np
 
 from mopn.arrays import Picture, Size
-from mopn.drawing.heat import draw_banner, draw_heat, square_side
+from mopn.drawing.heat import (
+    MAX_PEOPLE_PER_SQUARE,
+    draw_banner,
+    draw_heat,
+    fitted_top,
+    headline,
+    square_side,
+)
 from mopn.scene.readings import Reading
 from mopn.video.frame import Frame
 from mopn.video.sizing import Sizing
@@ -26,7 +33,11 @@ def even_size(size: Size, sizing: Sizing = OVERLAY_SIZING) -> Size:
 
 
 def draw_overlay(
-    frame: Frame, reading: Reading, size: Size, scene: "SceneDrawing | None"
+    frame: Frame,
+    reading: Reading,
+    size: Size,
+    scene: "SceneDrawing | None",
+    top: float = MAX_PEOPLE_PER_SQUARE,
 ) -> Picture:
     """The frame at `size` with its reading drawn on it, letterboxed if its shape differs."""
     square = square_side(size)
@@ -37,12 +48,17 @@ def draw_overlay(
         for room, side in zip(size, frame.size, strict=True)
     )
     picture = frame.picture((size[0] - 2 * bar_width, size[1] - 2 * bar_height))
-    picture = draw_heat(picture, reading.result.density, square**2)
+    picture = draw_heat(picture, reading.result.density, square**2, top)
     if scene:
         scene.draw(picture, reading)
     if bar_width or bar_height:
         picture = cv2.copyMakeBorder(
             picture, bar_height, bar_height, bar_width, bar_width, cv2.BORDER_CONSTANT
         )
-    draw_banner(picture, reading.result.count, square, reading.result.problem)
+    draw_banner(picture, headline(reading.result), square, top)
     return picture
+
+
+def draw_still(frame: Frame, reading: Reading, size: Size, scene: "SceneDrawing | None") -> Picture:
+    """The overlay of a picture that stands alone, whose colour scale grows with a dense crowd."""
+    return draw_overlay(frame, reading, size, scene, fitted_top(reading.result.density, size))

@@ -3,15 +3,14 @@
 from pathlib import Path
 
 import cv2
-from PIL import Image
 
 from mopn.arrays import Picture, size_of
-from mopn.drawing.overlay import draw_overlay, even_size
+from mopn.drawing.overlay import draw_still, even_size
 from mopn.drawing.shapes import SceneDrawing
 from mopn.drawing.text import LATIN_FONT, WHITE
-from mopn.files import atomic_write
 from mopn.scene.readings import Reading
 from mopn.video.frame import Frame
+from mopn.video.images import write_image
 from mopn.video.sizing import Sizing
 
 PREVIEW_SIZING = Sizing(min_pixels=1280 * 720, max_pixels=1920 * 1080)
@@ -47,6 +46,5 @@ def write_preview(
 ) -> None:
     """Save the overlaid frame as an image. `extent` is its size in the scene's coordinates."""
     size = even_size(frame.size, PREVIEW_SIZING)
-    page = _with_rulers(draw_overlay(frame, reading, size, scene), extent)
-    with atomic_write(path) as partial:
-        Image.fromarray(page).save(partial, Image.registered_extensions()[path.suffix.lower()])
+    page = _with_rulers(draw_still(frame, reading, size, scene), extent)
+    write_image(page, path)

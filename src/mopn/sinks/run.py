@@ -6,6 +6,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, Self
 
 from mopn.counting.result import Problem, Result
+from mopn.drawing.options import OVERLAY_PRIVACY, REPORT_PRIVACY, Privacy
+from mopn.drawing.privacy import PrivacyFilter
 from mopn.files import EarlierOutputs, check_suffix
 from mopn.scene.reader import SceneReader
 from mopn.scene.readings import MAX_STEP_SECONDS, Event, Reading
@@ -18,7 +20,16 @@ from mopn.video.frame import Frame
 if TYPE_CHECKING:
     from mopn.drawing.shapes import SceneDrawing
     from mopn.scene.geometry import SceneGeometry
+    from mopn.sinks.pictures import Pictures
     from mopn.sinks.report.record import Report
+
+Writer = Callable[[Frame, Reading], None]
+
+
+def _with_privacy(write: Writer, privacy: Privacy) -> Writer:
+    """Lets a sink that draws have only the frames that may be shown."""
+    privacy_filter = PrivacyFilter(privacy)
+    return lambda frame, reading: write(privacy_filter.apply(frame, reading.result), reading)
 
 
 class OutputFiles(NamedTuple):
@@ -53,12 +64,16 @@ class Run:
         say: Callable[[str], None],
         *,
         live: bool = False,
+        pictures: "Pictures | None" = None,
+        privacy: Privacy | None = None,
     ):
         """`title` heads the report. `say` gets alerts, warnings and the summary, a line each.
 
         What a `live` source showed cannot be counted again, so its earlier files are always kept.
         """
         self._live = live
+        self._pictures = pictures
+        self._privacy = privacy
         self._earlier = EarlierOutputs()
         self._is_open = False
         self._files = files
@@ -67,7 +82,7 @@ class Run:
         self._drawing = drawing
         self._say = say
         self._open_sinks = ExitStack()
-        self._writers: list[Callable[[Frame, Reading], None]] = []
+        self._writers: list[Writer] = []
         self._listeners: list[Callable[[Event], None]] = [lambda event: say(in_words(event))]
         self._summary = Summary()
         self._report: Report | None = None
@@ -117,12 +132,18 @@ class Run:
             self._listeners.append(keep_open(closing(EventLog(files.events))).announce)
         if files.video:
             overlay = OverlayVideo(files.video, frame.size, reading.result.rate, self._drawing)
-            self._writers.append(keep_open(closing(overlay)).write)
+            write = keep_open(closing(overlay)).write
+            self._writers.append(_with_privacy(write, self._privacy or OVERLAY_PRIVACY))
+        if self._pictures:
+            write = keep_open(closing(self._pictures)).write
+            if self._pictures.file:  # just before it is written
+                self._open_sinks.callback(self._earlier.set_aside, self._pictures.file)
+            self._writers.append(_with_privacy(write, self._privacy or OVERLAY_PRIVACY))
         if files.report:
             from mopn.sinks.report.record import Report
 
             self._report = Report(files.report, self._title, (frame, reading), self._drawing)
-            self._writers.append(self._report.write)
+            self._writers.append(_with_privacy(self._report.write, self._privacy or REPORT_PRIVACY))
             self._open_sinks.callback(self._write_report, self._report, files.report)
             self._listeners.append(self._report.announce)
         self._writers.append(self._summary.write)

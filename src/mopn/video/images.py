@@ -1,10 +1,11 @@
-"""Reading still images, alone or as a sequence, and encoding JPEG."""
+"""Reading still images, alone or as a sequence, and writing them."""
 
 import io
 import math
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import IO
 
@@ -14,10 +15,13 @@ from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from mopn.arrays import Picture, Size
 from mopn.errors import IncompleteError, MopnError
+from mopn.files import atomic_write
 from mopn.video.frame import MAX_IMAGE_PIXELS, Frame, over_limit, resize
 
 IMAGE_SUFFIXES = {".jpg", ".jpeg", ".jfif", ".png", ".bmp", ".webp", ".avif", ".tif", ".tiff"}
 IMAGE_SUFFIXES |= {".pgm", ".ppm", ".heic", ".heif", ".hif"}
+WRITTEN_SUFFIXES = (".png", ".jpg", ".jpeg")
+WRITTEN_QUALITY = 92  # of a JPEG file
 # What a file may hold, whatever its name. Pillow would hand PostScript to an outside program.
 FORMATS = ("JPEG", "PNG", "BMP", "PPM", "GIF", "WEBP", "TIFF", "AVIF")
 REDUCIBLE_MODES = ("L", "RGB", "RGBA", "CMYK")  # Pillow averages these before they are converted
@@ -114,6 +118,13 @@ def to_jpeg(picture: Picture, quality: int = 98) -> bytes:
     return file.getvalue()
 
 
+def write_image(picture: Picture, path: Path) -> None:
+    """Save a picture in the format of its suffix, with none of its source's metadata."""
+    file_format = Image.registered_extensions()[path.suffix.lower()]
+    with atomic_write(path) as partial:
+        Image.fromarray(picture).save(partial, file_format, quality=WRITTEN_QUALITY)
+
+
 def list_images(folder: Path) -> list[Path]:
     """A folder's images in natural order, without hidden files such as macOS's `._1.jpg`."""
     images = (
@@ -132,7 +143,11 @@ class ImageFiles:
     named_frames = True
     live = False
 
-    def __init__(self, files: Sequence[Path], rate: float | None = None):
+    def __init__(
+        self, files: Sequence[Path], rate: float | None = None, *, with_folders: bool = False
+    ):
+        """`with_folders` calls each frame by its whole path, and not by its file's name."""
+        self._with_folders = with_folders
         self.files = files
         self.rate = rate
         self.length: int | None = len(files)
@@ -146,7 +161,7 @@ class ImageFiles:
             except MopnError as error:
                 failures.append(str(error))
             else:
-                yield frame
+                yield replace(frame, file=str(path)) if self._with_folders else frame
         if len(failures) == len(self.files):
             raise MopnError(failures[0])
         if failures:

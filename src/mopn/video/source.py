@@ -77,6 +77,17 @@ def open_source(name: str | os.PathLike[str], folder_fps: float | None = None) -
     return VideoFile(path, folder_fps)
 
 
+def open_images(names: Sequence[str], folder_fps: float | None = None) -> Source:
+    """Open several images as one source, in the order given."""
+    for name in names:
+        source = open_source(name, folder_fps)
+        if not source.named_frames or Path(name).is_dir():
+            raise UsageError(f"{name} is not an image: count a video or a folder by itself")
+    files = [Path(name) for name in names]
+    names_repeat = len({file.name for file in files}) < len(set(files))
+    return ImageFiles(files, folder_fps, with_folders=names_repeat)
+
+
 def open_live(name: str, fingerprint: str | None = None) -> LiveSource | None:
     """Open a stream's URL or a webcam, without connecting yet. None for any other name.
 
