@@ -10,11 +10,13 @@ if TYPE_CHECKING:
     from mopn.counting.result import Result
     from mopn.scene.readings import Reading
     from mopn.scene.scene import Scene
+    from mopn.video.memory import Frames
 
-__all__ = ["Counter", "IncompleteError", "MopnError", "Reading", "Result", "Scene"]
+__all__ = ["Counter", "Frames", "IncompleteError", "MopnError", "Reading", "Result", "Scene"]
 
 _LAZY_MODULES = {
     "Counter": "mopn.counting.counter",
+    "Frames": "mopn.video.memory",
     "Result": "mopn.counting.result",
     "Reading": "mopn.scene.readings",
     "Scene": "mopn.scene.scene",

@@ -46,6 +46,7 @@ def examples(tmp_path_factory):
     folder, plaza = tmp_path_factory.mktemp("manual"), Plaza(0, (640, 360))
     write_clip(plaza, folder / "hall.mp4", 4, 5)  # too few frames for `adapt` to refuse a model
     save(folder / "square.jpg", plaza.picture(3))
+    save(folder / "street.jpg", plaza.picture(9)[:120, :160])
     (folder / "scene.toml").write_text(blocks("scenes.md", "toml")[0], "utf-8")
     (folder / "DIR").mkdir()
     layouts.mall(folder / "DIR", frames=10)
@@ -70,7 +71,7 @@ def test_commands(page, workplace, cli, processes):
             continue
         outcome = cli(*command, *SHORTER.get(command[0], ()))
         assert outcome.status == 0, outcome.err
-        outputs = ("-o", "--video", "--report", "--events")
+        outputs = ("-o", "--video", "--report", "--picture", "--events")
         assert all(
             Path(command[at + 1]).exists() for at, word in enumerate(command) if word in outputs
         )

@@ -7,7 +7,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from mopn.cli.counting import DEFAULT_OPTIONS, EngineFlags, FingerprintFlag, SceneFlag
+from mopn.cli.counting import DEFAULT_OPTIONS, EngineFlags, FingerprintFlag, PrivacyFlag, SceneFlag
 from mopn.cli.terminal import say, stop_requests
 from mopn.errors import MopnError, UsageError
 
@@ -68,6 +68,7 @@ def serve(
     data: Path | None = None,
     name: str = DEFAULT_NAME,
     fps: float | None = None,
+    privacy: PrivacyFlag = None,
     fingerprint: FingerprintFlag = None,
     scene: SceneFlag = None,
     options: EngineFlags = DEFAULT_OPTIONS,
@@ -107,6 +108,8 @@ def serve(
         keys = {"name": name, "source": source, "scene": scene, "fps": fps, **asdict(options)}
         site = _site_of_one_camera(keys | {"fingerprint": fingerprint})
         home = Path.cwd()
+    if privacy:
+        site = site.model_copy(update={"privacy": privacy})
     password = _password(site, host)
     if data is None:
         data = home / site.data if site.data else default_data_folder(source)

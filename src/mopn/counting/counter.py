@@ -1,40 +1,26 @@
 """`Counter`, the Python API for counting."""
 
 import os
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Generator, Iterator
+from contextlib import closing
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-import numpy as np
-from PIL import Image
-
-from mopn.arrays import Picture
 from mopn.counting.result import Result
+from mopn.counting.snapshot import Snapshot, StreamSnapshots
 from mopn.counting.stream import FrameStream, count_still
 from mopn.engines.options import EngineOptions, Engines
 from mopn.errors import UsageError
 from mopn.video.frame import Frame
-from mopn.video.images import to_picture
-from mopn.video.source import open_source
+from mopn.video.memory import AnyImage, Frames, to_frame
 
 
-def _to_frame(image: str | os.PathLike[str] | Image.Image | Picture) -> Frame:
-    """Makes an RGB frame of an image file, a PIL image, or a grey, RGB or RGBA array."""
-    if isinstance(image, str | os.PathLike):
-        source = open_source(image)
-        if source.length != 1:
-            raise UsageError(f"{image} is not a single image: count it with stream()")
-        (frame,) = source
-        return frame
-    picture = np.asarray(to_picture(image) if isinstance(image, Image.Image) else image)
-    grey_or_colour = picture.ndim == 2 or picture.shape[2:] in ((3,), (4,))
-    if picture.dtype != np.uint8 or not grey_or_colour or not picture.size:
-        raise UsageError(
-            f"expected a uint8 RGB array (height, width, 3), not {picture.dtype} {picture.shape}"
-        )
-    if picture.shape[2:] != (3,):
-        picture = to_picture(Image.fromarray(picture))
-    return Frame.of(np.ascontiguousarray(picture))
+def _with_snapshots(counted: Generator[tuple[Frame, Result], None, None]) -> Iterator[Result]:
+    snapshots = StreamSnapshots()
+    with closing(counted):
+        for frame, result in counted:
+            yield replace(result, snapshot=snapshots.take(frame))
+    snapshots.compress()
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,22 +41,37 @@ class Counter(EngineOptions):
             object.__setattr__(self, "model", Path(self.model))
         object.__setattr__(self, "_engines", Engines(self))
 
-    def count(self, image: str | os.PathLike[str] | Image.Image | Picture) -> Result:
-        """Counts one image: a path, a PIL image or an RGB array."""
-        return count_still(_to_frame(image), self._engines.photographs)
+    def count(self, image: AnyImage, *, bgr: bool = False) -> Result:
+        """Counts one image: a path, a PIL image or an array, which is RGB unless it is `bgr`."""
+        frame = to_frame(image, bgr=bgr)
+        snapshot = Snapshot(frame)
+        snapshot.compress()  # a program may keep the results of thousands of photographs
+        return replace(count_still(frame, self._engines.photographs), snapshot=snapshot)
 
     def stream(
         self,
-        source: str | os.PathLike[str],
+        source: str | os.PathLike[str] | Frames,
         *,
         fps: float | None = None,
         folder_fps: float | None = None,
         fingerprint: str | None = None,
     ) -> Iterator[Result]:
-        """Counts a video, an image, a folder, a stream or a webcam, lazily and in constant memory.
+        """Counts a video, an image, a folder, a stream, a webcam or `Frames`, lazily.
 
         `fps` counts at most that many frames for each second of the source. `folder_fps` is the
         rate at which a folder's images were taken. `fingerprint` trusts a camera's own certificate.
         """
-        stream = FrameStream.open(source, fps, folder_fps, fingerprint)
-        return (result for _, result in stream.count_by_kind(self._engines))
+        if isinstance(source, str | os.PathLike):
+            stream = FrameStream.open(source, fps, folder_fps, fingerprint)
+        elif not isinstance(source, Frames):
+            raise UsageError(
+                f"cannot stream a {type(source).__name__}: give a name, such as 'hall.mp4' or "
+                "'webcam:0', or mopn.Frames(images, fps=25)"
+            )
+        elif folder_fps is not None or fingerprint is not None:
+            raise UsageError("folder_fps and fingerprint do not apply to Frames, which has an fps")
+        elif fps is not None and not source.has_times:
+            raise UsageError("these Frames have no times to thin out by: give them fps or times")
+        else:
+            stream = FrameStream(source, fps)
+        return _with_snapshots(stream.count_by_kind(self._engines))

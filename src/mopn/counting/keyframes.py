@@ -175,7 +175,7 @@ class _KeyframeSelector:
         step = self._pyramid.advance(posed, working_size)
         if step is None or is_cut(step[1]):
             # Another photograph is another scene. A video keeps its scale through a flash.
-            if frame.file:
+            if frame.may_be_photograph:
                 return self._restart(self._framing.start_scene(frame))
             return self._restart(self._framing.continue_scene(frame, interval.steps + 1))
 

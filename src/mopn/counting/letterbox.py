@@ -173,7 +173,7 @@ def without_letterbox(frames: Iterable[Frame]) -> Iterator[Frame]:
     """Crops each frame that has bars. An image file, or a new size, is measured afresh."""
     size = None
     for frame in frames:
-        if frame.file or frame.size != size:
+        if frame.may_be_photograph or frame.size != size:
             detector = _LetterboxDetector()
             size = frame.size
         yield detector.crop(frame)

@@ -2,10 +2,16 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from mopn.arrays import DensityMap, FlowField, Points, Size
 from mopn.counting.heads import find_heads
+from mopn.counting.snapshot import Snapshot
+
+if TYPE_CHECKING:
+    from PIL import Image
+
+    from mopn.drawing.options import Privacy
 
 Problem = Literal["covered", "frozen", "blurred"]
 Sight = Literal["clear", "doubtful", "lost"]
@@ -18,7 +24,8 @@ class Result:
     frame: int
     """The frame's index in its source, from 0."""
     time: float | None
-    """Seconds since the source's first frame. None for images, unless their rate was given."""
+    """Seconds since the source's first frame. None for images, unless their rate was given.
+    Seconds that were given to `Frames` stay as they are."""
     file: str | None
     """The image's file name. None for video and for images in memory."""
     size: Size
@@ -45,8 +52,22 @@ class Result:
     sight: Sight = field(default="clear", repr=False)
     """Doubtful while a problem is new, or may be on its way: no alert clears. Lost once a problem
     has lasted: that is an outage."""
+    snapshot: Snapshot = field(default_factory=Snapshot, repr=False)
+    """The picture on which `plot` draws. Only `Counter` fills it."""
 
     @cached_property
     def heads(self) -> Points:
         """Positions (x, y) in the frame's pixels: as many as `count`, rounded."""
         return find_heads(self.density, self.size, is_zoomed=self.is_zoomed)
+
+    def plot(self, *, privacy: "Privacy" = "off") -> "Image.Image":
+        """Draws the heat and the count on the frame, at its own size up to two megapixels."""
+        from mopn.drawing.plot import plot
+
+        return plot(self, privacy)
+
+    def _repr_png_(self) -> bytes:
+        """The picture that Jupyter shows."""
+        from mopn.drawing.plot import notebook_png
+
+        return notebook_png(self)

@@ -22,11 +22,14 @@ from mopn.video.feeds import looped, paced
 from mopn.video.frame import Frame
 from mopn.video.images import UNTIMED_RATE
 from mopn.video.live import LiveSource
+from mopn.video.memory import Frames
 from mopn.video.source import Source, limit_fps, limited_fps, open_any, open_live, open_source
 
 
 def may_hold_photographs(source: Source) -> bool:
     """Whether it is one image, or a folder with no frame rate. A rate says that it is a camera."""
+    if isinstance(source, Frames):
+        return not source.has_times
     return source.named_frames and (source.length == 1 or source.rate is None)
 
 

@@ -29,7 +29,8 @@ class PrivacySettings:
     young_window: int = 61
     """The same for a background with too few samples, where it must remove whole bodies."""
     softening: float = 1.0
-    """The sigma, in a thumbnail's pixels, of the Gaussian that rounds the median's steps."""
+    """The sigma, in a thumbnail's pixels, of a Gaussian before the median, which would let fine
+    stripes through, and of one after it, which rounds its steps."""
     min_samples: int = 9
     """With fewer frames than this, passers-by are still in a background."""
     max_samples: int = 32
@@ -50,16 +51,21 @@ def _thumbnail(frame: Frame) -> Picture:
     return frame.picture(THUMBNAILS.fit(frame.size))
 
 
+def _soften(thumbnail: Picture) -> Picture:
+    return cv2.GaussianBlur(thumbnail, (0, 0), PRIVACY.softening)
+
+
 def _blur(thumbnail: Picture, window: int, size: Size) -> Picture:
     """A picture of `size` with nothing in it that is thinner than half of `window`."""
     margin = window // 2  # mirrored, or a face at the border would be drawn out and outlast it
-    padded = cv2.copyMakeBorder(thumbnail, *[margin] * 4, cv2.BORDER_REFLECT)
+    padded = cv2.copyMakeBorder(
+        _soften(thumbnail), margin, margin, margin, margin, cv2.BORDER_REFLECT
+    )
     shapes = cv2.medianBlur(padded, window)[margin:-margin, margin:-margin]
-    soft = cv2.GaussianBlur(shapes, (0, 0), PRIVACY.softening)
-    return cv2.resize(soft, size, interpolation=cv2.INTER_CUBIC)
+    return cv2.resize(_soften(shapes), size, interpolation=cv2.INTER_CUBIC)
 
 
-def blurred(frame: Frame) -> Frame:
+def _blurred(frame: Frame) -> Frame:
     """The frame with no face or other detail left in it. Its pixels are made on request."""
     return replace(frame, picture=lambda size: _blur(_thumbnail(frame), PRIVACY.blur_window, size))
 
@@ -68,7 +74,8 @@ class _Background:
     """One view's median over time, in bounded memory. One thread adds to it, and any may draw."""
 
     def __init__(self, frame: Frame, time: float):
-        self._samples = (_thumbnail(frame),)  # replaced and never changed, for other threads
+        # Replaced and never changed, for other threads.
+        self._samples: tuple[Picture, ...] = (_thumbnail(frame),)
         self._sampled_at = time
         self._interval = PRIVACY.first_interval
         self._median = (self._samples, self._samples[0])  # with the samples that it is of
@@ -117,7 +124,7 @@ class PrivacyFilter:
         if self._privacy == "off":
             return frame
         if self._privacy == "blur":
-            return blurred(frame)
+            return _blurred(frame)
         time = frame.index if frame.time is None else frame.time
         if self._background is None or (result.flow is None and not self._background.shows(frame)):
             self._background = _Background(frame, time)

@@ -131,7 +131,7 @@ class SceneAnalyzer:
         if result.time is None and any(alert.seconds for alert in geometry.file.alert):
             raise MopnError(
                 f"{geometry.name}: an alert with `seconds` needs frames with times: "
-                "give the folder's frame rate"
+                "give the images' frame rate"
             )
 
     def _fit_grid(self, grid: Size) -> None:

@@ -2,13 +2,19 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from mopn.counting.result import Result
 from mopn.csv_text import distinct
 from mopn.scene.measures import Measurement, all_series
 from mopn.scene.rows import cells_of
 from mopn.tracking.tracks import Tracks
+
+if TYPE_CHECKING:
+    from PIL import Image
+
+    from mopn.drawing.options import Privacy
+    from mopn.scene.geometry import SceneGeometry
 
 MAX_STEP_SECONDS = 0.35  # between frames, on average: any longer, and tracks swap with neighbours
 GAP_SECONDS = 1.0  # one step that is longer ends every track
@@ -84,6 +90,8 @@ class Reading:
     """What this frame added to each total that is not None."""
     has_floor: bool = False
     """Whether the scene has a floor, and so measures in metres."""
+    geometry: "SceneGeometry | None" = field(default=None, repr=False)
+    """The shapes that `plot` draws. Only `Scene` fills it."""
 
     def measurements(self) -> list[Measurement]:
         """Return every number of this frame, in the order of the CSV's columns."""
@@ -98,3 +106,15 @@ class Reading:
         cells = cells_of(self)
         headings = distinct(cell.heading for cell in cells)
         return {heading: cell.rounded for heading, cell in zip(headings, cells, strict=True)}
+
+    def plot(self, *, privacy: "Privacy" = "off") -> "Image.Image":
+        """Draw what `Result.plot` does, and the scene with its numbers."""
+        from mopn.drawing.plot import plot
+
+        return plot(self, privacy)
+
+    def _repr_png_(self) -> bytes:
+        """The picture that Jupyter shows."""
+        from mopn.drawing.plot import notebook_png
+
+        return notebook_png(self)

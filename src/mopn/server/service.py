@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from mopn.drawing.options import OVERLAY_PRIVACY
 from mopn.errors import MopnError
 from mopn.scene.readings import Event
 from mopn.scene.toml_file import entry_name
@@ -49,9 +50,12 @@ class Service:
         self._receivers = receivers(site, self.history.wait_for_alerts)
         self._mqtt: Mqtt | None = None
         self.cameras: dict[str, Camera] = {}
+        privacy = site.privacy or OVERLAY_PRIVACY
         for index, entry in enumerate(site.camera):
             try:
-                self.cameras[entry.name] = Camera(entry, home, data, self.history, self._announce)
+                self.cameras[entry.name] = Camera(
+                    entry, home, data, self.history, self._announce, privacy
+                )
             except MopnError as error:
                 raise MopnError(f"{entry_name('camera', index, entry.name)}: {error}") from error
 

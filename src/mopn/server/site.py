@@ -7,6 +7,7 @@ from typing import Annotated, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, model_validator
 
+from mopn.drawing.options import Privacy
 from mopn.engines.options import EngineOptions
 from mopn.errors import MopnError
 from mopn.model.shipped import locate_model
@@ -127,6 +128,7 @@ class Site(Entry):
     webhooks: Annotated[tuple[WebAddress, ...], ADDRESS_LIMIT] = ()
     apprise: Annotated[tuple[Secret, ...], ADDRESS_LIMIT] = ()
     adapt_minutes: Positive = 5
+    privacy: Privacy | None = None
     mqtt: MqttEntry | None = None
 
     @model_validator(mode="after")

@@ -11,6 +11,7 @@ import shapely
 from mopn.arrays import Array, DensityMap, Points, size_of
 from mopn.counting.heads import local_maxima
 from mopn.counting.result import Result
+from mopn.counting.snapshot import Snapshot
 from mopn.tracking.settings import TRACKING
 from mopn.tracking.tracks import Tracks
 
@@ -159,7 +160,8 @@ class Tracker:
         Only a key frame moves the tracks: the peaks of a propagated density show nothing new, and
         lag behind their people. The other frames give their flow.
         """
-        self._since_key_frame.append(result)
+        # Without its picture, which would be compressed for as long as anyone holds it.
+        self._since_key_frame.append(replace(result, snapshot=Snapshot()))
         self._seconds_since_key_frame += seconds
         if result.is_key:
             self._step(_detect(self._since_key_frame), self._seconds_since_key_frame)

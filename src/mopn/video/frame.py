@@ -59,6 +59,11 @@ class Frame:
         """A frame of a picture that is already in memory."""
         return cls(size_of(picture), partial(resize, picture), index, time)
 
+    @property
+    def may_be_photograph(self) -> bool:
+        """Whether it is an image file or has no time, and so may be unrelated to the last frame."""
+        return self.file is not None or self.time is None
+
     def grey(self, size: Size) -> GreyPicture:
         """Luma from 0 to 255, as contiguous uint8 (height, width)."""
         if isinstance(self.picture, WithGrey):

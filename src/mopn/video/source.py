@@ -126,7 +126,7 @@ def limit_fps(source: Source, fps: float | None) -> Iterable[Frame]:
     check_rate(fps)
     if fps is None or source.length == 1:
         return source
-    if source.rate is None:
+    if source.rate is None and source.named_frames:
         raise UsageError("images have no times to thin out by: give the folder's frame rate too")
     return _first_of_each_slot(source, min(fps, RATES[1]))
 
@@ -137,7 +137,7 @@ def limited_fps(source: Source, fps: float | None) -> float | None:
 
 
 def _first_of_each_slot(frames: Iterable[Frame], fps: float) -> Iterator[Frame]:
-    last_slot = -1
+    last_slot = -math.inf
     for frame in frames:
         slot = math.floor(((frame.time or 0) + TIMESTAMP_ROUNDING) * fps)
         if slot > last_slot:

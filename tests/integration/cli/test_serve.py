@@ -1,6 +1,12 @@
+import io
 import socket
 
+import markers
+import numpy as np
 import pytest
+from services import eventually
+
+from mopn.video.images import read_image
 
 
 def test_it_refuses_to_start_unsafely_or_wrongly(cli, marked_clip, tmp_path, monkeypatch):
@@ -42,3 +48,22 @@ def test_it_refuses_to_start_unsafely_or_wrongly(cli, marked_clip, tmp_path, mon
         (tmp_path / "site.toml").write_text(text)
         outcome = cli("serve", tmp_path / "site.toml")
         assert (outcome.refused(cause), "hunter2" in outcome.err) == (True, False)
+
+
+def test_privacy_hides_every_served_picture_but_those_to_label(processes, tmp_path):
+    picture = np.full((120, 160, 3), 128, np.uint8)
+    picture[:40] = np.where(np.arange(160) // 2 % 2, 250, 30)[None, :, None]
+    markers.film(tmp_path / "a.mp4", [picture] * 4)
+    site = 'privacy = "off"\n[[camera]]\nname = "a"\nsource = "a.mp4"\nfps = 2\nmegapixels = 0.02'
+    (tmp_path / "site.toml").write_text(site)
+    server = processes.serve("site.toml", "--privacy", "blur")
+    server.until("live")
+
+    def detail(path):
+        shown = read_image(io.BytesIO(server.ask(f"/api/cameras/a/{path}").content))
+        return shown[len(shown) // 8, :, 1].std()
+
+    for query in ("", "?overlay=false", "?overlay=false&width=1920"):
+        assert detail(f"picture.jpg{query}") < 40
+    first, *_ = eventually(lambda: server.ask("/api/cameras/a/frames").json())
+    assert detail(f"frames/{first['frame']}") > 90

@@ -17,9 +17,7 @@ def test_a_path_a_pil_image_and_an_array_count_the_same(fake_counter, tmp_path):
     assert all(np.array_equal(other.density, first.density) for other in others)
 
 
-@pytest.mark.parametrize(
-    "array", [np.zeros((8, 8, 3)), np.zeros((3, 8, 8), "u1"), np.zeros((0, 8, 3), "u1"), None]
-)
+@pytest.mark.parametrize("array", [np.zeros((3, 8, 8), "u1"), np.zeros((0, 8, 3), "u1"), None])
 def test_a_wrong_array_is_refused(fake_counter, array):
-    with pytest.raises(mopn.MopnError, match="uint8 RGB array"):
+    with pytest.raises(mopn.MopnError, match="RGB or RGBA array"):
         fake_counter.count(array)

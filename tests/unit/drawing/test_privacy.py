@@ -57,7 +57,7 @@ def test_a_still_face_that_the_model_misses_loses_its_features(privacy, frames, 
     # From the middle of the face outwards, no eye or mouth makes a dip.
     green = face[..., 1].astype(int)
     for way in (green[240 - height // 20, 320:], green[240:, 320]):
-        assert (way - np.minimum.accumulate(way)).max() < 5
+        assert (way - np.minimum.accumulate(way)).max() < 10
 
 
 def test_off_is_the_frame_itself():

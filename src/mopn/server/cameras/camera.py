@@ -12,6 +12,8 @@ from typing import Literal, NamedTuple
 
 from mopn.counting.result import Result
 from mopn.counting.stream import FrameStream, open_unattended
+from mopn.drawing.options import OVERLAY_PRIVACY, Privacy
+from mopn.drawing.privacy import PrivacyFilter
 from mopn.drawing.shapes import SceneDrawing
 from mopn.scene.measures import Measurement, Series
 from mopn.scene.readings import Event, Reading
@@ -35,7 +37,7 @@ log = logging.getLogger(__name__)
 class Latest(NamedTuple):
     """A camera's last counted frame, and what is needed to show it."""
 
-    frame: Frame
+    frame: Frame  # as its privacy lets it be shown
     reading: Reading  # with the line totals of all time
     drawing: SceneDrawing | None
     time: float  # Unix time
@@ -52,6 +54,7 @@ class Camera:
         data: Path,
         history: History,
         announce: Callable[[str, Event], None],
+        privacy: Privacy = OVERLAY_PRIVACY,
     ):
         """Paths in `entry` are relative to `home`. `announce` gets the name and each event."""
         folder = data / "cameras" / slug(entry.name)
@@ -62,6 +65,7 @@ class Camera:
         self.models = Models(folder / "models", entry.engine_options(home))
         self.outage: str | None = None  # its cause, while there is one
         self._fps = entry.fps
+        self._privacy_filter = PrivacyFilter(privacy)
         self._history = history
         self._announce = announce
         self._source = open_unattended(entry.source.get_secret_value(), home, entry.fingerprint)
@@ -137,7 +141,7 @@ class Camera:
         now = unix_time()
         self._epoch = now - (result.time or 0)
         if not result.problem:
-            self._keep(frame, reading, now)
+            self._keep(self._privacy_filter.apply(frame, result), reading, now)
         elif result.sight == "lost" and result.problem != self.outage:
             self._set_outage(result.problem)
         for event in reading.events:
