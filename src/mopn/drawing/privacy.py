@@ -78,7 +78,8 @@ class _Background:
         self._samples: tuple[Picture, ...] = (_thumbnail(frame),)
         self._sampled_at = time
         self._interval = PRIVACY.first_interval
-        self._median = (self._samples, self._samples[0])  # with the samples that it is of
+        # With the samples that it is of.
+        self._median: tuple[tuple[Picture, ...], Picture] = (self._samples, self._samples[0])
 
     def shows(self, frame: Frame) -> bool:
         """Whether the frame is of this view."""
