@@ -5,14 +5,9 @@ import os
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from natsort import natsorted, ns
-
 from mopn.errors import MopnError
+from mopn.video.folders import Listing
 
-VIDEO_SUFFIXES = (
-    ".264 .265 .3g2 .3gp .asf .avi .dav .divx .dv .f4v .flv .h264 .h265 .hevc .m2ts .m2v .m4v "
-    ".mjpeg .mjpg .mkv .mov .mp4 .mpeg .mpg .mts .mxf .ogv .ts .vob .webm .wmv .y4m"
-)
 SAMPLE_BYTES = 2**16  # read from each end of a video, to tell when it has changed
 
 
@@ -63,22 +58,9 @@ class Tree:
             os.scandir(folder).close()
         except OSError as error:
             raise MopnError(f"cannot read the folder {folder}: {error.strerror}") from error
-        tree = cls()
         top = folder.absolute()
-        suffixes = VIDEO_SUFFIXES.split()
-        for parent, folders, files in os.walk(top, onerror=tree.unreadable.append):
-            folders[:] = _visible(folders)
-            tree.skipped += filter(os.path.islink, (Path(parent, each) for each in folders))
-            for path in (Path(parent, each) for each in _visible(files)):
-                if path.suffix.lower() in suffixes:
-                    tree.videos.append(Video.at(path, top))
-                elif path.suffix != ".csv":  # results may lie among the videos
-                    tree.skipped.append(path)
-        if not tree.videos:
+        listing = Listing.of(top)
+        if not listing.videos:
             raise MopnError(f"there are no videos under {folder}")
-        tree.videos = natsorted(tree.videos, key=lambda video: video.name, alg=ns.IGNORECASE)
-        return tree
-
-
-def _visible(names: list[str]) -> list[str]:
-    return sorted(name for name in names if not name.startswith("."))
+        skipped = [path for path in listing.others if path.suffix != ".csv"]  # those may be results
+        return cls([Video.at(path, top) for path in listing.videos], skipped, listing.unreadable)

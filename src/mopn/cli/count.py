@@ -1,4 +1,4 @@
-"""`mopn count`: one source to a CSV, and to other files if asked."""
+"""`mopn count`: one source to a table, and to other files if asked."""
 
 import sys
 from contextlib import closing
@@ -13,11 +13,14 @@ from mopn.cli.counting import (
     FingerprintFlag,
     PrivacyFlag,
     SceneFlag,
+    StartFlag,
+    TimezoneFlag,
     input_files,
     read_geometry,
     scene_drawing,
 )
 from mopn.cli.terminal import progress_bar, say, stop_requests
+from mopn.clock import Interval, time_zone
 from mopn.engines.options import Engines
 from mopn.errors import UsageError
 from mopn.files import check_outputs, lock_outputs
@@ -33,6 +36,9 @@ def count(
     /,
     *more_images: str,
     output: Annotated[Path | None, Parameter(alias="-o", allow_leading_hyphen=True)] = None,
+    interval: str | None = None,
+    start: StartFlag = None,
+    timezone: TimezoneFlag = None,
     fps: float | None = None,
     video: Path | None = None,
     report: Path | None = None,
@@ -45,16 +51,19 @@ def count(
     scene: SceneFlag = None,
     options: EngineFlags = DEFAULT_OPTIONS,
 ) -> None:
-    """Count the people in each frame, and write a CSV.
+    """Count the people in each frame, and write a table.
 
     Parameters
     ----------
     source
-        A video, an image, a folder of images, a stream's URL, or a webcam's number.
+        A video, an image, a folder of images or of one camera's videos, a stream's URL, or a
+        webcam's number.
     more_images
         Further images, if the source is one.
     output
-        The CSV to write, instead of standard output.
+        The .csv, .xlsx or .jsonl to write, instead of CSV on standard output.
+    interval
+        Write a row for each 30s, 15m, 1h, 1d or the like of the local clock, not for each frame.
     fps
         Count at most this many frames for each second of the source.
     video
@@ -75,12 +84,18 @@ def count(
     from mopn.sinks.pictures import Pictures
     from mopn.sinks.run import OutputFiles, Run
     from mopn.video.live import LiveSource
+    from mopn.video.recording import Recording
     from mopn.video.source import open_images
 
+    zone = None if timezone is None else time_zone(timezone)
+    row_interval = None if interval is None else Interval.parse(interval)
     if more_images:
-        stream = FrameStream(open_images([source, *more_images], folder_fps), fps)
+        images = open_images([source, *more_images], folder_fps)
+        stream = FrameStream(images, fps).with_clock(start, zone)
     else:
-        stream = FrameStream.open(source, fps, folder_fps, fingerprint)
+        stream = FrameStream.open(source, fps, folder_fps, fingerprint, start, zone)
+    if row_interval and stream.source.rate is None:
+        raise UsageError("images have no times to divide into intervals: give --folder-fps too")
     counts = None if output == Path("-") else output
     files = OutputFiles(counts, video=video, report=report, events=events, heads=heads)
     inputs = [*stream.source.files, *input_files(options, scene)]
@@ -89,6 +104,8 @@ def count(
     geometry = read_geometry(scene)
     if events and not (geometry and geometry.file.alert):
         raise UsageError("--events needs a --scene that has an alert")
+    if geometry and isinstance(stream.source, Recording):
+        stream.source.shape = geometry.size
     drawing = scene_drawing(geometry) if geometry and (video or report or picture) else None
     pictures = Pictures(picture, stream.source, drawing) if picture else None
     if pictures:
@@ -112,6 +129,8 @@ def count(
             live=stream.source.live,
             pictures=pictures,
             privacy=privacy,
+            interval=row_interval,
+            start=stream.start,
         ) as run,
         progress_bar() as bar,
     ):

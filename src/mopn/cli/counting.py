@@ -27,6 +27,19 @@ PrivacyFlag = Annotated[
         "blurred and other pictures are not."
     ),
 ]
+StartFlag = Annotated[
+    str | None,
+    Parameter(
+        help="When the footage began, as 2026-03-14T08:00, instead of what its name or tag says."
+    ),
+]
+TimezoneFlag = Annotated[
+    str | None,
+    Parameter(
+        help="The footage's time zone, as Europe/Berlin or +05:30, instead of this computer's.",
+        allow_leading_hyphen=True,
+    ),
+]
 SceneFlag = Annotated[
     Path | None, Parameter(help="A TOML file of zones, lines, a floor and alerts.")
 ]

@@ -4,8 +4,10 @@ import os
 from collections.abc import Generator, Iterator
 from contextlib import closing
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 from pathlib import Path
 
+from mopn.clock import time_zone
 from mopn.counting.result import Result
 from mopn.counting.snapshot import Snapshot, StreamSnapshots
 from mopn.counting.stream import FrameStream, count_still
@@ -55,14 +57,18 @@ class Counter(EngineOptions):
         fps: float | None = None,
         folder_fps: float | None = None,
         fingerprint: str | None = None,
+        start: str | datetime | None = None,
+        timezone: str | None = None,
     ) -> Iterator[Result]:
         """Counts a video, an image, a folder, a stream, a webcam or `Frames`, lazily.
 
         `fps` counts at most that many frames for each second of the source. `folder_fps` is the
         rate at which a folder's images were taken. `fingerprint` trusts a camera's own certificate.
+        `start` is when the footage began, and `timezone` names the zone of `Result.clock`.
         """
+        zone = None if timezone is None else time_zone(str(timezone))
         if isinstance(source, str | os.PathLike):
-            stream = FrameStream.open(source, fps, folder_fps, fingerprint)
+            stream = FrameStream.open(source, fps, folder_fps, fingerprint, start, zone)
         elif not isinstance(source, Frames):
             raise UsageError(
                 f"cannot stream a {type(source).__name__}: give a name, such as 'hall.mp4' or "
@@ -73,5 +79,5 @@ class Counter(EngineOptions):
         elif fps is not None and not source.has_times:
             raise UsageError("these Frames have no times to thin out by: give them fps or times")
         else:
-            stream = FrameStream(source, fps)
+            stream = FrameStream(source, fps).with_clock(start, zone)
         return _with_snapshots(stream.count_by_kind(self._engines))

@@ -1,10 +1,12 @@
 """What is known about one counted frame."""
 
 from dataclasses import dataclass, field
+from datetime import datetime
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal
 
 from mopn.arrays import DensityMap, FlowField, Points, Size
+from mopn.clock import RecordingClock
 from mopn.counting.heads import find_heads
 from mopn.counting.snapshot import Snapshot
 
@@ -54,6 +56,15 @@ class Result:
     has lasted: that is an outage."""
     snapshot: Snapshot = field(default_factory=Snapshot, repr=False)
     """The picture on which `plot` draws. Only `Counter` fills it."""
+    recording_clock: RecordingClock | None = field(default=None, repr=False)
+    """Turns any `time` of this source into local time. None if its start is not known."""
+
+    @property
+    def clock(self) -> datetime | None:
+        """The frame's local date and time, with its zone. None if the start is not known."""
+        if self.recording_clock is None or self.time is None:
+            return None
+        return self.recording_clock.at(self.time)
 
     @cached_property
     def heads(self) -> Points:

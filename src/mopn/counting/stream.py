@@ -4,11 +4,13 @@ import os
 from collections.abc import Generator, Iterator
 from contextlib import closing
 from dataclasses import replace
+from datetime import datetime, tzinfo
 from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
 from typing import Self
 
+from mopn.clock import RecordingClock, time_zone
 from mopn.counting.photographs import mark_photographs
 from mopn.counting.pipeline import count_frames
 from mopn.counting.problems import ProblemDetector
@@ -24,6 +26,7 @@ from mopn.video.images import UNTIMED_RATE
 from mopn.video.live import LiveSource
 from mopn.video.memory import Frames
 from mopn.video.source import Source, limit_fps, limited_fps, open_any, open_live, open_source
+from mopn.video.start import Start, find_start
 
 
 def may_hold_photographs(source: Source) -> bool:
@@ -44,6 +47,8 @@ class FrameStream:
         self._fps = fps
         self._frames = iter(limit_fps(source, fps))
         self._problems = ProblemDetector()
+        self.start = Start()
+        self._camera_zone: tzinfo | None = None  # set if a camera's first frame is the start
 
     @classmethod
     def open(
@@ -52,9 +57,23 @@ class FrameStream:
         fps: float | None = None,
         folder_fps: float | None = None,
         fingerprint: str | None = None,
+        start: str | datetime | None = None,
+        zone: tzinfo | None = None,
     ) -> Self:
-        """Opens a video, an image, a folder of images, a stream's URL or a webcam."""
-        return cls(open_any(name, folder_fps, fingerprint), fps)
+        """Opens a video, an image, a folder of either, a stream's URL or a webcam."""
+        return cls(open_any(name, folder_fps, fingerprint, zone), fps).with_clock(start, zone)
+
+    def with_clock(self, start: str | datetime | None, zone: tzinfo | None) -> Self:
+        """Gives the results their local time, from `start` or else from what the source tells."""
+        self.start = find_start(self.source, start, zone)
+        if self.source.live and start is None:
+            self._camera_zone = zone or time_zone()
+        return self
+
+    def _clock(self) -> RecordingClock | None:
+        if self._camera_zone and isinstance(self.source, LiveSource) and self.source.start:
+            return RecordingClock(self.source.start, self._camera_zone)
+        return self.start.clock
 
     def count_by_kind(
         self, engines: Engines, on_progress: Progress = ignore_progress
@@ -93,7 +112,8 @@ class FrameStream:
                 if flow and self.source.length != 1:  # a photograph has no usual picture
                     result = self._problems.mark(frame, result)
                 # Asked each time, because a looped file's rate is known only once it plays.
-                yield frame, replace(result, rate=limited_fps(self.source, self._fps))
+                rate = limited_fps(self.source, self._fps)
+                yield frame, replace(result, rate=rate, recording_clock=self._clock())
 
 
 def count_still(frame: Frame, engine: Engine) -> Result:

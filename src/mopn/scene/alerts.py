@@ -24,6 +24,8 @@ class AlertSettings:
     """A step between two frames is an outage if it is longer than this, and than the next."""
     outage_steps: float = 5
     """Times the step before it. Steps that are all long are only a slow camera."""
+    max_outage_seconds: float = 60
+    """A longer outage, such as a gap between two files, cuts short an alert that is on."""
 
 
 ALERTS = AlertSettings()
@@ -55,8 +57,8 @@ class AlertMonitor:
         is_redrawn, self.is_redrawn = self.is_redrawn, False
         if is_redrawn and value < self.alert.clears_at:
             return self.cut_short()  # nobody was seen to leave
-        self._allow_for_outage(now)
-        if result.sight == "lost":
+        unseen_seconds = self._allow_for_outage(now)
+        if result.sight == "lost" or (self.start and unseen_seconds > ALERTS.max_outage_seconds):
             return self.cut_short()
         if result.sight == "doubtful":
             self._last_uncleared = now  # a low count may be the camera's fault
@@ -84,15 +86,17 @@ class AlertMonitor:
         self.start = self._held_since = None
         return replace(end, cut_short=True) if end else None
 
-    def _allow_for_outage(self, now: float) -> None:
-        """Let an outage count neither towards a hold nor towards clearing: nobody saw it."""
+    def _allow_for_outage(self, now: float) -> float:
+        """Let an outage count neither towards a hold nor towards clearing. Return its length."""
         step = now - self._last_time
-        if step > max(ALERTS.outage_seconds, ALERTS.outage_steps * self._last_step):
+        is_outage = step > max(ALERTS.outage_seconds, ALERTS.outage_steps * self._last_step)
+        if is_outage:
             self._last_uncleared = now
             if not self.start:
                 self._held_since = None
         self._last_time = now
         self._last_step = step or self._last_step
+        return step if is_outage else 0
 
     def _record(self, now: float, value: float) -> None:
         if value > self.alert.above:

@@ -5,9 +5,8 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from mopn.counting.result import Result
-from mopn.csv_text import distinct
 from mopn.scene.measures import Measurement, all_series
-from mopn.scene.rows import cells_of
+from mopn.scene.rows import as_dict, cells_of
 from mopn.tracking.tracks import Tracks
 
 if TYPE_CHECKING:
@@ -103,9 +102,7 @@ class Reading:
 
     def row(self) -> dict[str, float | str | None]:
         """Return the CSV's row as a flat dict, with numbers as numbers and None for empty cells."""
-        cells = cells_of(self)
-        headings = distinct(cell.heading for cell in cells)
-        return {heading: cell.rounded for heading, cell in zip(headings, cells, strict=True)}
+        return as_dict(cells_of(self))
 
     def plot(self, *, privacy: "Privacy" = "off") -> "Image.Image":
         """Draw what `Result.plot` does, and the scene with its numbers."""

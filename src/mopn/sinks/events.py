@@ -4,6 +4,7 @@ import json
 from dataclasses import asdict
 from pathlib import Path
 
+from mopn.clock import RecordingClock
 from mopn.files import GrowingFile
 from mopn.scene.readings import Event
 
@@ -16,8 +17,15 @@ def clock(time: float | None, frame: int) -> str:
     return f"{int(minutes // 60)}:{int(minutes % 60):02}:{seconds:04.1f}"
 
 
-def in_words(event: Event) -> str:
-    moment = clock(event.time, event.frame)
+def moment_in_words(time: float | None, frame: int, local: RecordingClock | None) -> str:
+    """Write the local time if it is known, and else the time into the footage."""
+    if local and time is not None:
+        return f"{local.at(time):%Y-%m-%d %H:%M:%S}"
+    return clock(time, frame)
+
+
+def in_words(event: Event, local: RecordingClock | None = None) -> str:
+    moment = moment_in_words(event.time, event.frame, local)
     return f"Alert {event.happened} at {moment}: {event.subject}, peak {event.peak:.2f}."
 
 
@@ -32,11 +40,16 @@ def as_fields(event: Event) -> dict[str, object]:
 class EventLog:
     """Writes a line of JSON for each start and end of an alert."""
 
-    def __init__(self, path: Path):
+    def __init__(self, path: Path, local: RecordingClock | None):
+        self._local = local
         self._file = GrowingFile(path)
 
     def announce(self, event: Event) -> None:
-        self._file.add(json.dumps(as_fields(event)) + "\n")
+        fields = as_fields(event)
+        if self._local and event.time is not None and event.since is not None:
+            fields["clock"] = self._local.iso(event.time)
+            fields["since_clock"] = self._local.iso(event.since)
+        self._file.add(json.dumps(fields) + "\n")
 
     def close(self) -> None:
         self._file.close()

@@ -5,15 +5,17 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, Self
 
+from mopn.clock import Interval, RecordingClock
 from mopn.counting.result import Problem, Result
 from mopn.drawing.options import OVERLAY_PRIVACY, REPORT_PRIVACY, Privacy
 from mopn.drawing.privacy import PrivacyFilter
 from mopn.files import EarlierOutputs, check_suffix
 from mopn.scene.reader import SceneReader
 from mopn.scene.readings import MAX_STEP_SECONDS, Event, Reading
-from mopn.sinks.events import EventLog, clock, in_words
+from mopn.sinks.events import EventLog, in_words, moment_in_words
+from mopn.sinks.intervals import IntervalRows
 from mopn.sinks.summary import Summary
-from mopn.sinks.tables import CountsCsv, HeadsCsv
+from mopn.sinks.tables import FrameRows, HeadsCsv, check_table_name, open_table
 from mopn.sinks.video import OverlayVideo
 from mopn.video.frame import Frame
 
@@ -22,6 +24,7 @@ if TYPE_CHECKING:
     from mopn.scene.geometry import SceneGeometry
     from mopn.sinks.pictures import Pictures
     from mopn.sinks.report.record import Report
+    from mopn.video.start import Start
 
 Writer = Callable[[Frame, Reading], None]
 
@@ -42,6 +45,8 @@ class OutputFiles(NamedTuple):
     heads: Path | None = None
 
     def check_suffixes(self) -> None:
+        if self.counts:
+            check_table_name(self.counts)
         if self.video:
             check_suffix(self.video, "an overlay", ".mp4")
         if self.report:
@@ -66,14 +71,20 @@ class Run:
         live: bool = False,
         pictures: "Pictures | None" = None,
         privacy: Privacy | None = None,
+        interval: Interval | None = None,
+        start: "Start | None" = None,
     ):
         """`title` heads the report. `say` gets alerts, warnings and the summary, a line each.
 
         What a `live` source showed cannot be counted again, so its earlier files are always kept.
+        With an `interval`, the counts have a row for each, and not for each frame.
         """
         self._live = live
         self._pictures = pictures
         self._privacy = privacy
+        self._interval = interval
+        self._start = start
+        self._clock: RecordingClock | None = None
         self._earlier = EarlierOutputs()
         self._is_open = False
         self._files = files
@@ -83,7 +94,9 @@ class Run:
         self._say = say
         self._open_sinks = ExitStack()
         self._writers: list[Writer] = []
-        self._listeners: list[Callable[[Event], None]] = [lambda event: say(in_words(event))]
+        self._listeners: list[Callable[[Event], None]] = [
+            lambda event: say(in_words(event, self._clock))
+        ]
         self._summary = Summary()
         self._report: Report | None = None
         self._has_warned = False
@@ -112,7 +125,7 @@ class Run:
         outage = result.problem if result.sight == "lost" else None
         if outage != self._outage:
             self._outage = outage
-            moment = clock(result.time, result.frame)
+            moment = moment_in_words(result.time, result.frame, self._clock)
             news = (
                 f"cannot see at {moment}: it is {outage}" if outage else f"sees again at {moment}"
             )
@@ -121,15 +134,18 @@ class Run:
     def _open(self, frame: Frame, reading: Reading) -> None:
         """Opens a sink for each output file, given the first frame and its reading."""
         files = self._files
+        self._clock = reading.result.recording_clock
+        self._say_what_is_known_of_times()
         keep_open = self._open_sinks.enter_context
         for path in filter(None, files._replace(report=None)):  # that is written at the end
             self._earlier.set_aside(path)
-        table = CountsCsv(files.counts)
-        self._writers.append(keep_open(closing(table)).write)
+        table = open_table(files.counts)
+        rows = IntervalRows(table, self._interval, reading) if self._interval else FrameRows(table)
+        self._writers.append(keep_open(closing(rows)).write)
         if files.heads:
             self._writers.append(keep_open(closing(HeadsCsv(files.heads))).write)
         if files.events:
-            self._listeners.append(keep_open(closing(EventLog(files.events))).announce)
+            self._listeners.append(keep_open(closing(EventLog(files.events, self._clock))).announce)
         if files.video:
             overlay = OverlayVideo(files.video, frame.size, reading.result.rate, self._drawing)
             write = keep_open(closing(overlay)).write
@@ -148,6 +164,12 @@ class Run:
             self._listeners.append(self._report.announce)
         self._writers.append(self._summary.write)
         self._is_open = True
+
+    def _say_what_is_known_of_times(self) -> None:
+        for remark in self._start.remarks if self._start else ():
+            self._say(remark)
+        if self._interval and not self._clock:
+            self._say("With no --start, intervals begin and end in seconds into the footage.")
 
     def _write_report(self, report: "Report", path: Path) -> None:
         self._earlier.set_aside(path)
@@ -182,4 +204,4 @@ class Run:
         finally:
             self._settle_earlier_files(succeeded=succeeded)
         if self._summary.frames:
-            self._say(str(self._summary))
+            self._say(f"{self._summary} {self._start or ''}".rstrip())

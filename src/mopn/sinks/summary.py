@@ -3,6 +3,7 @@
 import time
 from collections import Counter
 
+from mopn.counting.result import Result
 from mopn.scene.readings import Reading
 from mopn.video.frame import Frame
 
@@ -13,6 +14,12 @@ def blind_frames_in_words(problems: Counter[str]) -> str:
     causes = ", ".join(f"{number:,} {problem}" for problem, number in problems.most_common())
     noun = "frame" if frames == 1 else "frames"
     return f"The camera could not see in {frames:,} {noun}: {causes}." if frames else ""
+
+
+def _location_of(result: Result) -> str:
+    if result.file:
+        return f"in {result.file}"
+    return f"at {result.clock:%Y-%m-%d %H:%M:%S}" if result.clock else f"at {result.time:.1f} s"
 
 
 class Summary:
@@ -40,7 +47,7 @@ class Summary:
         self._total += result.count
         if result.count >= self._peak:
             self._peak = result.count
-            self._peak_location = f"in {result.file}" if result.file else f"at {result.time:.1f} s"
+            self._peak_location = _location_of(result)
 
     def __str__(self) -> str:
         seen = self.frames - self._problems.total()

@@ -55,6 +55,7 @@ class LiveSource:
         self._frames = 0  # over all connections
         self._now = 0.0  # the time of the newest frame
         self._began = 0.0  # when the first frame arrived
+        self.start: float | None = None  # the same in Unix time; None for a file on a web server
 
     def __iter__(self) -> Iterator[Frame]:
         """Yield the newest frame each time one is asked for, and report outages, until stopped."""
@@ -127,6 +128,8 @@ class LiveSource:
             if done.is_set():
                 return
             if offset is None:
+                if not (self._began or self._is_read_whole(feed)):
+                    self.start = time.time()
                 self._began = self._began or time.monotonic()
                 resumes_at = max(time.monotonic() - self._began, self._now) if self._frames else 0.0
                 offset = resumes_at - (frame.time or 0)

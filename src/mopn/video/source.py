@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
+from datetime import tzinfo
 from functools import partial
 from pathlib import Path
 from typing import Protocol
@@ -13,10 +14,12 @@ from mopn.errors import MopnError, UsageError
 from mopn.tls import parse_fingerprint
 from mopn.video.addresses import VARIABLE, Address, from_environment, looks_like_address, scheme_of
 from mopn.video.feeds import Stream, device_number, linked_webcam, webcam
+from mopn.video.folders import recording_in
 from mopn.video.frame import Frame
 from mopn.video.images import IMAGE_SUFFIXES, ImageFiles, list_images
 from mopn.video.live import LiveSource
-from mopn.video.video_file import VideoFile
+from mopn.video.recording import Recording
+from mopn.video.video_file import VideoFile, check_is_file
 
 WEBCAM = re.compile(r"(webcam:)?([0-9]{1,2})")
 WEBCAM_LINKS = "/dev/v4l/"  # which exist only while the webcam is plugged in
@@ -43,15 +46,20 @@ def check_rate(rate: float | None) -> None:
         raise UsageError(f"a frame rate must be a number above 0, not {rate:g}")
 
 
-def open_source(name: str | os.PathLike[str], folder_fps: float | None = None) -> Source:
-    """Open a video, an image or a folder of images. `folder_fps` times frames that have none."""
+def open_source(
+    name: str | os.PathLike[str], folder_fps: float | None = None, zone: tzinfo | None = None
+) -> Source:
+    """Open a video, an image, or a folder of either.
+
+    `folder_fps` times frames that have none. `zone` is that of the times in videos' names.
+    """
     check_rate(folder_fps)
     if folder_fps and not RATES[0] <= folder_fps <= RATES[1]:
         raise UsageError(
             f"a folder's frame rate must be from {RATES[0]:g} to {RATES[1]:g}, not {folder_fps:g}"
         )
     if scheme_of(os.fspath(name)):
-        raise MopnError("this takes a video, an image or a folder of images, not a stream")
+        raise MopnError("this takes a video, an image or a folder, not a stream")
     if not os.fspath(name):
         raise MopnError("cannot read a source with an empty name")
     if looks_like_address(os.fspath(name)):
@@ -62,16 +70,10 @@ def open_source(name: str | os.PathLike[str], folder_fps: float | None = None) -
     path = Path(name)
     try:
         if path.is_dir():
-            if images := list_images(path):
-                return ImageFiles(images, folder_fps)
-            raise MopnError(f"cannot read {path}: the folder holds no images")
-        size = path.stat().st_size
+            return _open_folder(path, folder_fps, zone)
     except OSError as error:
         raise MopnError(f"cannot read {path}: {error.strerror}") from error
-    if not path.is_file():
-        raise MopnError(f"cannot read {path}: it is a device or a pipe, not a file")
-    if size == 0:
-        raise MopnError(f"cannot read {path}: the file is empty")
+    check_is_file(path)
     if path.suffix.lower() in IMAGE_SUFFIXES:
         return ImageFiles([path], folder_fps)
     return VideoFile(path, folder_fps)
@@ -86,6 +88,15 @@ def open_images(names: Sequence[str], folder_fps: float | None = None) -> Source
     files = [Path(name) for name in names]
     names_repeat = len({file.name for file in files}) < len(set(files))
     return ImageFiles(files, folder_fps, with_folders=names_repeat)
+
+
+def _open_folder(folder: Path, rate: float | None, zone: tzinfo | None) -> Source:
+    images = list_images(folder)
+    if videos := recording_in(folder, images):
+        return Recording.open(videos, rate, zone)
+    if not images:
+        raise MopnError(f"cannot read {folder}: the folder holds no images or videos")
+    return ImageFiles(images, rate)
 
 
 def open_live(name: str, fingerprint: str | None = None) -> LiveSource | None:
@@ -110,12 +121,15 @@ def open_live(name: str, fingerprint: str | None = None) -> LiveSource | None:
 
 
 def open_any(
-    name: str | os.PathLike[str], folder_fps: float | None = None, fingerprint: str | None = None
+    name: str | os.PathLike[str],
+    folder_fps: float | None = None,
+    fingerprint: str | None = None,
+    zone: tzinfo | None = None,
 ) -> Source:
     """Open a file, a folder, a stream or a webcam."""
     live = open_live(os.fspath(name), fingerprint)
     if live is None:
-        return open_source(name, folder_fps)
+        return open_source(name, folder_fps, zone)
     if folder_fps is not None:
         raise UsageError("a camera has its own times: a folder rate does not apply")
     return live
@@ -153,7 +167,7 @@ def frames_at(footage: Path | tuple[Path, ...], wanted: Collection[int]) -> Iter
             yield replace(frame, index=indices[frame.index])
         return
     last = max(wanted)
-    for frame in VideoFile(footage):
+    for frame in open_source(footage) if footage.is_dir() else VideoFile(footage):
         if frame.index in wanted:
             yield frame
         if frame.index == last:

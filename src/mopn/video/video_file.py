@@ -1,17 +1,26 @@
 """Reading a video file as a source of frames, and saying what of it was damaged or cut off."""
 
+import math
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 from fractions import Fraction
+from functools import cached_property
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 import av
 from av.container import InputContainer
 from av.format import Flags
 
 from mopn.errors import IncompleteError, MopnError, UsageError
-from mopn.video.decoding import ASSUMED_RATE, MATROSKA_OVERHEAD, Clock, TrackDecoder
+from mopn.video.decoding import (
+    ASSUMED_RATE,
+    MATROSKA_OVERHEAD,
+    RESTART_SECONDS,
+    Clock,
+    TrackDecoder,
+)
 from mopn.video.frame import MAX_VIDEO_PIXELS, Frame, over_limit
 from mopn.video.pixels import as_shown
 
@@ -24,6 +33,19 @@ SLACK_SECONDS = 0.5
 TS_PACKET_BYTES = (188, 192, 204)
 MATROSKA_SEGMENT = b"\x18\x53\x80\x67"
 MATROSKA_CUES = b"\x1c\x53\xbb\x6b"
+FIRST_SEEK_BACK_SECONDS = 4  # where a seek lands too late, each try goes twice as far back
+
+
+def check_is_file(path: Path) -> None:
+    """Refuse what is missing or empty, and a device or a pipe, on which reading could hang."""
+    try:
+        size = path.stat().st_size
+    except OSError as error:
+        raise MopnError(f"cannot read {path}: {error.strerror}") from error
+    if not path.is_file():
+        raise MopnError(f"cannot read {path}: it is a device or a pipe, not a file")
+    if size == 0:
+        raise MopnError(f"cannot read {path}: the file is empty")
 
 
 def _matroska_is_cut(file: BinaryIO, size: int, read_up_to: int) -> bool:
@@ -99,6 +121,20 @@ class _PixelAspect:
         return self._aspect
 
 
+class _Extent(NamedTuple):
+    seconds: float
+    is_seekable: bool  # a timestamp tells a frame's time, without the frames before it
+
+
+def _stated_seconds(container: InputContainer, stream: av.VideoStream) -> float | None:
+    """The video track's length, in the containers that state it exactly. Sound may be longer."""
+    if container.format.name.startswith("mov") and stream.duration and stream.time_base:
+        return float(stream.duration * stream.time_base)
+    if container.format.name.startswith("matroska") and len(container.streams) == 1:
+        return ((container.duration or 0) - (container.start_time or 0)) / av.time_base or None
+    return None
+
+
 class VideoFile:
     """A source that reads the first video track of a file."""
 
@@ -120,6 +156,36 @@ class VideoFile:
             self.rate: float | None = self._rate
             seconds = (container.duration or 0) / av.time_base
             self.length: int | None = stream.frames or round(seconds * self._rate) or None
+            self.tags = {name.lower(): text for name, text in container.metadata.items()}
+            stated = _stated_seconds(container, stream)
+            if stated and stated > 0:
+                self._extent = _Extent(stated, is_seekable=True)
+
+    @property
+    def seconds(self) -> float:
+        """How long it plays. Where that is not stated, the file is read through, undecoded."""
+        return self._extent.seconds
+
+    @property
+    def is_seekable(self) -> bool:
+        """Whether `frames` can begin midway without decoding all that comes before."""
+        return self._extent.is_seekable
+
+    @cached_property
+    def _extent(self) -> _Extent:
+        clock, time, first_stamp, is_steady = Clock(self._rate), 0.0, None, not self._given_rate
+        with self._open(correct_ts_overflow="0") as container, suppress(av.FFmpegError):
+            is_steady &= container.format.name != "avi"  # whose index is checked from the start
+            is_steady &= not container.format.flags & NO_TIMESTAMPS
+            for packet in container.demux(self._video_track(container)):
+                if packet.size:
+                    is_timed = packet.dts is not None and not self._given_rate
+                    stamp = float((packet.dts or 0) * packet.time_base) if is_timed else None
+                    time = clock.read(stamp)
+                    if stamp is not None:
+                        first_stamp = stamp - time if first_stamp is None else first_stamp
+                        is_steady &= abs(stamp - first_stamp - time) < RESTART_SECONDS
+        return _Extent(time + 1 / self._rate, is_steady and first_stamp is not None)
 
     def _open(self, **options: str) -> InputContainer:
         try:
@@ -156,19 +222,53 @@ class VideoFile:
                 return stream
         raise self._unreadable("it has no video track")
 
+    def _seek(
+        self, container: InputContainer, stream: av.VideoStream, seconds: float
+    ) -> float | None:
+        """Go to a key frame before a time, and give the timestamp of time 0. None if it stays put.
+
+        It is tried on another handle, since some containers land after the time that was asked for.
+        """
+        with self._open(correct_ts_overflow="0") as trial, suppress(av.FFmpegError):
+            track = self._video_track(trial)
+
+            def next_stamp() -> float:
+                stamps = (stamp for stamp, _ in TrackDecoder(trial, track, 1 / self._rate))
+                return next((stamp for stamp in stamps if stamp is not None), math.inf)
+
+            first_stamp, back = next_stamp(), FIRST_SEEK_BACK_SECONDS
+            while back < seconds and first_stamp < math.inf and track.time_base:
+                ticks = round((first_stamp + seconds - back) / track.time_base)
+                trial.seek(ticks, stream=track)
+                if first_stamp < next_stamp() <= first_stamp + seconds:
+                    container.seek(ticks, stream=stream)
+                    return first_stamp
+                back *= 2
+        return None
+
     def __iter__(self) -> Iterator[Frame]:
         """Yield every frame that can be read, and then raise `IncompleteError` if any was not."""
+        return self.frames()
+
+    def frames(self, since: float = 0, until: float = math.inf) -> Iterator[Frame]:
+        """Yield the frames from `since` up to `until` seconds. After a seek, indices start anew."""
         # The clock handles wrapping. FFmpeg would take any restart for a wrap, 26 hours on.
         with self._open(correct_ts_overflow="0") as container:
             stream = self._video_track(container)
             clock = Clock(self._rate)
+            if since > FIRST_SEEK_BACK_SECONDS and self.is_seekable:
+                first_stamp = self._seek(container, stream, since)
+                if first_stamp is not None:
+                    clock.read(first_stamp)
             decoder = TrackDecoder(container, stream, 1 / self._rate)
             aspect = _PixelAspect(stream)
             any_frame_read = False
             for index, (stamp, decoded) in enumerate(decoder):
                 time = clock.read(None if self._given_rate else stamp)
-                if decoded is not None:
-                    any_frame_read = True
+                any_frame_read |= decoded is not None
+                if time >= until:
+                    break
+                if decoded is not None and time >= since:
                     yield as_shown(decoded, aspect.of(decoded), index, time)
             if not any_frame_read:
                 cause = "it holds no readable frame"
@@ -176,7 +276,7 @@ class VideoFile:
                     cause += f", or {over_limit(MAX_VIDEO_PIXELS)}"
                 raise self._unreadable(cause)
             with self.path.open("rb") as file:
-                truncation = _truncation(file, container, stream, decoder)
+                truncation = time < until and _truncation(file, container, stream, decoder)
         faults = []
         if decoder.damaged_packets:
             faults.append(f"{decoder.damaged_packets} of its packets were damaged")

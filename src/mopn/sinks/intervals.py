@@ -1,0 +1,140 @@
+"""A row for each interval of the local clock, rolled up as each measure declares."""
+
+import math
+from collections import deque
+from dataclasses import dataclass
+from statistics import median
+
+from mopn.clock import Interval, Span, local_time
+from mopn.scene.measures import COUNT, ZONE_COUNT, Series
+from mopn.scene.readings import GAP_SECONDS, Reading
+from mopn.scene.rows import TIME_DECIMALS, Cell
+from mopn.sinks.tables import Table
+from mopn.video.frame import Frame
+
+WITH_PEAKS = (COUNT, ZONE_COUNT)
+
+
+@dataclass(frozen=True)
+class IntervalSettings:
+    """What is a gap in the footage."""
+
+    gap_steps: float = 2.5
+    """A step between frames is a gap if it is this many usual ones, and over `GAP_SECONDS`."""
+    usual_steps: int = 5
+    """The usual step is the median of so many. Fewer follows a change of rate sooner."""
+    max_empty_rows: int = 100_000
+    """A gap of more intervals, as after a recorder's clock was reset, gets no rows."""
+
+
+INTERVALS = IntervalSettings()
+
+
+@dataclass(slots=True)
+class _Rollup:
+    """One series over one interval."""
+
+    samples: int = 0
+    total: float = 0
+    peak: float = -math.inf
+
+    def add(self, sample: float) -> None:
+        self.samples += 1
+        self.total += sample
+        self.peak = max(self.peak, sample)
+
+
+class IntervalRows:
+    """Writes each interval once it is over. One with no footage has empty cells.
+
+    A frame with a problem is in no mean or peak, and its time does not count as seen.
+    """
+
+    def __init__(self, table: Table, interval: Interval, first: Reading):
+        self._table = table
+        self._interval = interval
+        self._clock = first.result.recording_clock
+        self._series = [each.series for each in first.measurements() if each.measure.stored]
+        self._steps = deque([1 / (first.result.rate or 1)], INTERVALS.usual_steps)
+        self._last_moment: float | None = None
+        self._last_was_seen = False
+        self._begin(self._around(self._moment_of(first)))
+
+    def write(self, _frame: Frame, reading: Reading) -> None:
+        moment = self._moment_of(reading)
+        seen_until = self._end_last_frame(moment)
+        if moment >= self._span.end:
+            self._move_to(moment)
+            self._seconds = max(0, seen_until - self._span.start)
+        self._last_moment, self._last_was_seen = moment, not reading.result.problem
+        self._is_seen |= self._last_was_seen
+        for each in reading.measurements():
+            # Sums take every frame, so that they add up to the running totals.
+            if each.sample is not None and (self._last_was_seen or each.rollup == "sum"):
+                self._rollups[each.series].add(each.sample)
+
+    def close(self) -> None:
+        try:
+            if self._last_moment is not None:
+                self._end_last_frame(math.inf)
+                self._write_row()
+        finally:
+            self._table.close()
+
+    def _moment_of(self, reading: Reading) -> float:
+        """To the millisecond, as a frame's own row has it."""
+        start = self._clock.start if self._clock else 0
+        return round(start + (reading.result.time or 0), TIME_DECIMALS)
+
+    def _around(self, moment: float) -> Span:
+        if self._clock:
+            return self._interval.around(moment, self._clock.zone)
+        start = int(moment // self._interval.seconds) * self._interval.seconds
+        return Span(start, start + self._interval.seconds)
+
+    def _begin(self, span: Span) -> None:
+        self._span = span
+        self._seconds = 0.0
+        self._is_seen = False
+        self._rollups = {series: _Rollup() for series in self._series}
+
+    def _end_last_frame(self, next_moment: float) -> float:
+        """Counts the time for which the last frame stood, and gives when that ended if it saw."""
+        if self._last_moment is None:
+            return -math.inf
+        step, usual = next_moment - self._last_moment, median(self._steps)
+        self._steps.append(step)
+        if not self._last_was_seen:
+            return -math.inf
+        is_gap = step > max(GAP_SECONDS, INTERVALS.gap_steps * usual)
+        end = self._last_moment + (usual if is_gap else step)
+        self._seconds += min(end, self._span.end) - self._last_moment
+        return end
+
+    def _move_to(self, moment: float) -> None:
+        """Writes the intervals that end by `moment`."""
+        while moment >= self._span.end:
+            self._write_row()
+            is_far = moment - self._span.end > INTERVALS.max_empty_rows * self._interval.seconds
+            self._begin(self._around(moment if is_far else self._span.end))
+
+    def _write_row(self) -> None:
+        clock = self._clock
+        start, end = (local_time(each, clock.zone) if clock else each for each in self._span)
+        seconds = self._seconds if self._is_seen else 0
+        counts = [series for series in self._series if series.measure in WITH_PEAKS]
+        others = [series for series in self._series if series.measure not in WITH_PEAKS]
+        cells = [Cell("start", start), Cell("end", end), Cell("seconds", seconds, TIME_DECIMALS)]
+        cells += [*map(self._cell, counts), *map(self._peak, counts), *map(self._cell, others)]
+        self._table.add(cells)
+
+    def _cell(self, series: Series) -> Cell:
+        rollup = self._rollups[series]
+        divisor = rollup.samples if series.measure.rollup == "mean" else 1
+        value = rollup.total / divisor if rollup.samples else None
+        return Cell(series.column, value, series.measure.decimals)
+
+    def _peak(self, series: Series) -> Cell:
+        rollup = self._rollups[series]
+        peak = rollup.peak if rollup.samples else None
+        return Cell(f"{series.column}_peak", peak, series.measure.decimals)
