@@ -1,11 +1,13 @@
 """Hiding who people are in the pictures that are shown.
 
-Nothing here looks for people. A model misses some, and whoever sits still is part of any
+Nothing here rests on finding people. A model misses some, and whoever sits still is part of any
 background, so the whole picture is treated. The blur is a wide median filter: it removes eyes and
 mouths, which a Gaussian blur only weakens, and it keeps the edges of walls and floors.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -34,7 +36,7 @@ class PrivacySettings:
     min_samples: int = 9
     """With fewer frames than this, passers-by are still in a background."""
     max_samples: int = 32
-    """Frames in a background, beyond which every other one is dropped."""
+    """Frames in a background. Beyond it they are thinned, or at `max_interval` the oldest goes."""
     first_interval: float = 0.5
     """Seconds, or images without times, between samples. It doubles when they are thinned."""
     max_interval: float = 30
@@ -70,43 +72,56 @@ def _blurred(frame: Frame) -> Frame:
     return replace(frame, picture=lambda size: _blur(_thumbnail(frame), PRIVACY.blur_window, size))
 
 
+class _Sample(NamedTuple):
+    thumbnail: Picture
+    people: float
+
+
+def _median_of_emptiest(samples: Sequence[_Sample]) -> Picture:
+    """The median of the emptier half, which leaves out a place where someone mostly stands."""
+    emptiest = sorted(reversed(samples), key=lambda sample: sample.people)
+    used = emptiest[: max(PRIVACY.min_samples, len(samples) // 2)]
+    return np.median([sample.thumbnail for sample in used], axis=0).astype(np.uint8)
+
+
 class _Background:
     """One view's median over time, in bounded memory. One thread adds to it, and any may draw."""
 
-    def __init__(self, frame: Frame, time: float):
-        # Replaced and never changed, for other threads.
-        self._samples: tuple[Picture, ...] = (_thumbnail(frame),)
+    def __init__(self, frame: Frame, people: float, time: float):
+        first = _Sample(_thumbnail(frame), people)
+        self._size = size_of(first.thumbnail)
+        self._samples: Sequence[_Sample] = [first]  # replaced and never changed, for other threads
         self._sampled_at = time
         self._interval = PRIVACY.first_interval
-        # With the samples that it is of.
-        self._median: tuple[tuple[Picture, ...], Picture] = (self._samples, self._samples[0])
+        self._median = first.thumbnail
+        self._median_samples = self._samples
 
     def shows(self, frame: Frame) -> bool:
         """Whether the frame is of this view."""
-        thumbnail, last = _thumbnail(frame), self._samples[-1]
-        if size_of(thumbnail) != size_of(last):
+        thumbnail, last = _thumbnail(frame), self._samples[-1].thumbnail
+        if size_of(thumbnail) != self._size:
             return False
         correlation = cv2.matchTemplate(thumbnail, last, cv2.TM_CCOEFF_NORMED).item()
         return correlation >= PRIVACY.same_view_correlation
 
-    def offer(self, frame: Frame, time: float) -> None:
+    def offer(self, frame: Frame, people: float, time: float) -> None:
         """Takes the frame as a sample, if one is due."""
         if abs(time - self._sampled_at) < self._interval:
             return
         self._sampled_at = time
-        samples = (*self._samples, frame.picture(size_of(self._samples[0])))
+        samples = [*self._samples, _Sample(frame.picture(self._size), people)]
         if len(samples) > PRIVACY.max_samples:
-            samples = samples[::2]
+            samples = samples[::2] if self._interval < PRIVACY.max_interval else samples[1:]
             self._interval = min(2 * self._interval, PRIVACY.max_interval)
         self._samples = samples
 
     def picture(self, size: Size) -> Picture:
-        samples, (earlier_samples, median) = self._samples, self._median
-        if samples is not earlier_samples:
-            median = np.median(samples, axis=0).astype(np.uint8)
-            self._median = (samples, median)
+        samples = self._samples
+        if samples is not self._median_samples:
+            self._median = _median_of_emptiest(samples)
+            self._median_samples = samples
         is_young = len(samples) < PRIVACY.min_samples
-        return _blur(median, PRIVACY.young_window if is_young else PRIVACY.blur_window, size)
+        return _blur(self._median, PRIVACY.young_window if is_young else PRIVACY.blur_window, size)
 
 
 class PrivacyFilter:
@@ -128,7 +143,7 @@ class PrivacyFilter:
             return _blurred(frame)
         time = frame.index if frame.time is None else frame.time
         if self._background is None or (result.flow is None and not self._background.shows(frame)):
-            self._background = _Background(frame, time)
+            self._background = _Background(frame, result.count, time)
         elif not result.problem:
-            self._background.offer(frame, time)
+            self._background.offer(frame, result.count, time)
         return replace(frame, picture=self._background.picture)

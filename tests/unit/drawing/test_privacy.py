@@ -78,6 +78,16 @@ def test_a_background_has_no_passer_by_even_under_the_first_frame():
     assert differs_by(shown("background", [portrait(150)])[0].picture(SIZE), 110) < 3
 
 
+def test_a_background_leaves_out_a_counter_at_which_someone_mostly_stands():
+    privacy_filter = PrivacyFilter("background")
+    for second in range(30):
+        people = int(second % 3 > 0)
+        picture = portrait(150) if people else np.full((480, 640, 3), 110, np.uint8)
+        frame = Frame.of(picture, second, second)
+        last = privacy_filter.apply(frame, replace(FOLLOWING_ON, count=people))
+    assert differs_by(last.picture(SIZE), 110) < 3
+
+
 def test_unrelated_photographs_each_have_their_own_background():
     dark_left, dark_right = np.full((2, 480, 640, 3), 200, np.uint8)
     dark_left[:, :320] = dark_right[:, 320:] = 40
