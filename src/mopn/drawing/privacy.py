@@ -79,7 +79,7 @@ class _Sample(NamedTuple):
 
 def _median_of_emptiest(samples: Sequence[_Sample]) -> Picture:
     """The median of the emptier half, which leaves out a place where someone mostly stands."""
-    emptiest = sorted(reversed(samples), key=lambda sample: sample.people)
+    emptiest = sorted(samples, key=lambda sample: sample.people)
     used = emptiest[: max(PRIVACY.min_samples, len(samples) // 2)]
     return np.median([sample.thumbnail for sample in used], axis=0).astype(np.uint8)
 
