@@ -3,6 +3,7 @@
 import os
 from collections.abc import Generator, Iterator
 from contextlib import closing
+from copy import copy
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
@@ -78,6 +79,6 @@ class Counter(EngineOptions):
             raise UsageError("folder_fps and fingerprint do not apply to Frames, which has an fps")
         elif fps is not None and not source.has_times:
             raise UsageError("these Frames have no times to thin out by: give them fps or times")
-        else:
-            stream = FrameStream(source, fps).with_clock(start, zone)
+        else:  # a copy, since each stream has its own clock
+            stream = FrameStream(copy(source), fps).with_clock(start, zone)
         return _with_snapshots(stream.count_by_kind(self._engines))

@@ -66,13 +66,17 @@ class FrameStream:
     def with_clock(self, start: str | datetime | None, zone: tzinfo | None) -> Self:
         """Gives the results their local time, from `start` or else from what the source tells."""
         self.start = find_start(self.source, start, zone)
-        if self.source.live and start is None:
+        if isinstance(self.source, Frames):
+            self.source.zone = zone
+        elif self.source.live and start is None:
             self._camera_zone = zone or time_zone()
         return self
 
     def _clock(self) -> RecordingClock | None:
         if self._camera_zone and isinstance(self.source, LiveSource) and self.source.start:
             return RecordingClock(self.source.start, self._camera_zone)
+        if isinstance(self.source, Frames):
+            return self.start.clock or self.source.clock
         return self.start.clock
 
     def count_by_kind(

@@ -4,7 +4,7 @@ import math
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from datetime import datetime, timedelta
+from datetime import datetime, timedelta, tzinfo
 from numbers import Real
 from pathlib import Path
 
@@ -12,6 +12,7 @@ import numpy as np
 from PIL import Image
 
 from mopn.arrays import Array, Picture
+from mopn.clock import RecordingClock, time_zone
 from mopn.errors import UsageError
 from mopn.video.frame import MAX_IMAGE_PIXELS, Frame, over_limit
 from mopn.video.images import to_picture
@@ -94,7 +95,7 @@ def _as_time(given: object) -> float | datetime:
     if isinstance(time, timedelta):
         time = time.total_seconds()
     if isinstance(time, datetime) and time == time:  # pandas's missing time differs from itself
-        # As Python's own: pandas takes a time without a zone as UTC, and Python as local.
+        # As Python's own: pandas refuses a zone for a time that the clocks showed twice.
         return datetime.combine(time.date(), time.timetz())
     if isinstance(time, Real) and math.isfinite(time):
         return float(time)
@@ -104,7 +105,9 @@ def _as_time(given: object) -> float | datetime:
 class _Timeline:
     """Turns the caller's times into seconds, and checks that they go forward."""
 
-    def __init__(self, times: Iterable[AnyTime]):
+    def __init__(self, times: Iterable[AnyTime], zone: tzinfo | None):
+        self.clock: RecordingClock | None = None  # from the first time, if that is a datetime
+        self._zone = zone
         self._times = iter(times)
         self._first: float | datetime | None = None
         self._last: tuple[float, object] = (-math.inf, None)  # in seconds, and as it was given
@@ -115,6 +118,11 @@ class _Timeline:
         except StopIteration:
             raise UsageError("it has no time: there are fewer times than images") from None
         time = _as_time(given)
+        if isinstance(time, datetime):
+            self._zone = self._zone or time.tzinfo or time_zone()
+            time = time.replace(tzinfo=time.tzinfo or self._zone)
+            if self._first is None:
+                self.clock = RecordingClock(time.timestamp(), self._zone)
         first = self._first = time if self._first is None else self._first
         if isinstance(time, datetime) and isinstance(first, datetime):
             # Subtracting datetimes would be an hour out across a change of the clocks.
@@ -166,12 +174,14 @@ class Frames:
             raise UsageError(f"times must be an iterable, with one for each image, not {times!r}")
         self.rate: float | None = None if fps is None else float(fps)
         self.has_times = fps is not None or times is not None
+        self.zone: tzinfo | None = None  # of `clock`, and of datetimes that have none
+        self.clock: RecordingClock | None = None  # known once a datetime has been read
         self._images = images
         self._times = times
         self._bgr = bgr
 
     def __iter__(self) -> Iterator[Frame]:
-        timeline = None if self._times is None else _Timeline(self._times)
+        timeline = None if self._times is None else _Timeline(self._times, self.zone)
         index = None
         for index, image in enumerate(self._images):
             try:
@@ -179,6 +189,7 @@ class Frames:
                 time = timeline.next_seconds() if timeline else self.rate and index / self.rate
             except UsageError as error:
                 raise UsageError(f"frame {index}: {error}") from None
+            self.clock = timeline.clock if timeline else None
             yield replace(frame, index=index, time=time)
         if index is None:
             raise UsageError("there are no images; a generator gives its own only once")

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from mopn.clock import RecordingClock, parse_start, time_zone
 from mopn.errors import UsageError
+from mopn.video.memory import Frames
 from mopn.video.placing import Placement, place
 from mopn.video.recording import Recording
 from mopn.video.source import Source
@@ -50,7 +51,7 @@ def find_start(source: Source, given: str | datetime | None, zone: tzinfo | None
         placement = place([source], zone)
         remarks += placement.doubts
     if given is not None:
-        if source.rate is None:
+        if not (source.has_times if isinstance(source, Frames) else source.rate):
             raise UsageError("images have no times to run on from a start: give their frame rate")
         zone = zone or time_zone()
         return Start(RecordingClock(parse_start(str(given), zone), zone), "--start", remarks)

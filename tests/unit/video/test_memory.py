@@ -179,3 +179,20 @@ def test_images_without_times_count_as_a_folder_of_them_does(fake_counter, tmp_p
     )
     assert in_memory == on_disk
     assert in_memory[0] != in_memory[1]
+
+
+@pytest.mark.parametrize(
+    ("times", "options"),
+    [
+        (pd.date_range("2026-03-29 00:59:59Z", periods=2, freq="s").tz_convert(BERLIN), {}),
+        (pd.date_range("2026-03-29 00:59:59Z", periods=2, freq="s"), {"timezone": BERLIN}),
+        (np.array(["2026-03-29T01:59:59", "2026-03-29T03:00"], "M8[s]"), {"timezone": BERLIN}),
+        ([0, 1], {"start": "2026-03-29T01:59:59", "timezone": BERLIN}),
+    ],
+)
+def test_datetimes_give_the_clock_across_a_change_of_the_clocks(fake_counter, times, options):
+    results = fake_counter.stream(mopn.Frames([RGB] * 2, times=times), **options)
+    assert [(each.time, each.clock.isoformat()) for each in results] == [
+        (0, "2026-03-29T01:59:59+01:00"),
+        (1, "2026-03-29T03:00:00+02:00"),
+    ]
