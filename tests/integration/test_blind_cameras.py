@@ -9,6 +9,7 @@ import pytest
 from batches import summary
 from faults import blurred, covered, paved, walkers
 from footage import save
+from reports import gaps_of
 from scenes import box, scene
 
 from mopn.batch import workers
@@ -78,8 +79,7 @@ def test_a_report_leaves_blind_frames_out_and_says_so(cli, tmp_path, pictures, m
     report = (tmp_path / "r.html").read_text("utf-8")
     assert f'<b id="mean">{mean}</b>' in report
     assert "could not see in 10 frames: 10 covered." in report
-    chart = json.loads(re.search(r"const chart = (.*?), lines = ", report)[1])
-    assert [str(people) for people in chart["total"][-10:]] == ["nan"] * 10
+    assert gaps_of(report) == [(100 - 1000 / len(pictures), 100)]
 
 
 def test_a_batch_tells_of_blind_frames_beside_a_zone_named_problem(cli, tmp_path, monkeypatch):

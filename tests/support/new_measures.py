@@ -1,7 +1,6 @@
 """`mopn` with three more measures, and a scene that gives each of them something to measure."""
 
-import re
-
+from reports import rows_of
 from scenes import box, scene
 
 ZONES = [
@@ -34,9 +33,7 @@ if __name__ == "__main__":
 
 def other_measures(report):
     """The cells of the report's table, by the measure's label."""
-    table = re.search(r'id="measures">.*?</thead>(.*?)</table>', report, re.DOTALL)[1]
-    rows = re.findall(r"<bdi>(.*)</bdi><td>(.*)", table)
-    return {label: cells.split("<td>") for label, cells in rows}
+    return {label: cells for label, *cells in rows_of(report, "measures")}
 
 
 def write_program(folder):

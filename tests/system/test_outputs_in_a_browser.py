@@ -3,14 +3,13 @@
 from dataclasses import replace
 
 import markers
-import numpy as np
 import pytest
 from footage import save
-from scenes import box, result_of, scene
+from reports import reading_of, report_of
+from scenes import box, scene
 
-from mopn.scene.readings import Crossings, Reading, ZoneReading
-from mopn.sinks.report.record import Report
-from mopn.video.frame import Frame
+from mopn.clock import DAY
+from mopn.scene.readings import Crossings, Event, ZoneReading
 
 pytestmark = pytest.mark.usefixtures("fake_engines")
 HOSTILE = "</script><img src=x onerror=alert(1)><b>站台 %{x}"
@@ -31,7 +30,6 @@ def opened(page, file):
         ),
     )
     page.goto(file.as_uri())
-    page.wait_for_selector("#counts .scatterlayer .trace", state="attached")
     return trouble
 
 
@@ -46,35 +44,54 @@ def test_the_report_shows_the_run_offline_and_names_stay_text(cli, page, tmp_pat
     ).rows
     assert opened(page, tmp_path / "r.html") == []
     assert float(page.inner_text("#peak")) == pytest.approx(max(counts), abs=0.06)
-    assert page.evaluate("document.getElementById('counts').data[2].y") == pytest.approx(
-        counts, abs=0.01
-    )
-    assert HOSTILE in page.locator("#counts .legendtext").all_text_contents()
+    tips = page.locator("#counts .tip title").all_text_contents()
+    assert [float(tip.split()[-1]) for tip in tips] == counts
+    assert page.inner_text("#zones h3") == f"{HOSTILE} people"
     assert f"{HOSTILE} above 1 people" in page.inner_text("#alerts")
-    totals = page.locator("#intervals tbody tr").first.locator("th").all_inner_texts()
-    assert totals == ["All", rows[-1][f"{HOSTILE} gate_in"], rows[-1][f"{HOSTILE} gate_out"]]
-    assert page.evaluate("[...document.images].map(each => each.naturalWidth > 0)") == [True] * 4
+    totals = page.locator("#totals tbody tr > *").all_inner_texts()[:3]
+    assert totals == [line["name"], *(rows[-1][f"{HOSTILE} gate_{way}"] for way in ("in", "out"))]
+    assert set(page.evaluate("[...document.images].map(each => each.naturalWidth > 0)")) == {True}
     page.set_viewport_size({"width": 380, "height": 700})
     page.wait_for_function("() => document.documentElement.scrollWidth <= 380")
 
 
-def test_a_days_report_is_small_and_keeps_a_one_frame_peak(page, plaza, tmp_path):
-    first, density = Frame.of(plaza.picture(5), 0, 0.0), np.full((6, 8), 0.25, np.float32)
-    zones = {f"zone {n}": ZoneReading(n + 0.123, None, None, None) for n in range(10)}
-    usual = Reading(result_of(density), zones, {"gate": Crossings(0, 0)})
-    report = Report(tmp_path / "r.html", "day", (first, usual), None)
-    for index in range(43_200):
-        result = result_of(9 * density) if index == 25_000 else usual.result
-        reading = replace(usual, result=result, crossed={"gate": Crossings(index % 2, 0)})
-        report.write(replace(first, index=index, time=2.0 * index), reading)
-    report.close()
-    assert (tmp_path / "r.html").stat().st_size < 7e6
+def month_of_a_busy_hall(path, name):
+    """A reading every half hour, with large numbers, a floor and alerts. Its last day has 77 in."""
+    zones = {name: ZoneReading(1234.5, 3.21, None, None), "b": ZoneReading(1, None, None, None)}
+    lines = {f"{name} {n}": Crossings(654, 653) for n in range(3)}
+
+    def reading_at(time):
+        crossed = lines if time < 30 * DAY else dict.fromkeys(lines, Crossings(0, 0))
+        if time == 30.5 * DAY:
+            crossed = dict.fromkeys(lines, Crossings(77, 0))
+        end = Event("end", 1, name, 2.5, "per_m2", 0, time + 1555, time, 3, 3.25)
+        events = [replace(end, event="start"), end] if time % (DAY / 2) == 0 else []
+        return reading_of(12_345, zones=zones, crossed=crossed, events=events)
+
+    report_of(path, range(0, 31 * DAY, 1800), reading_at, "2026-07-01", title=name)
+
+
+# The elements that are cut off, scroll, or reach past the page, and cells that run into the next.
+MISFITS = """() => [...document.querySelectorAll("main *:not(svg *)")].filter(each => {
+  const {left, right, width} = each.getBoundingClientRect();
+  const spills = each.matches("td, th") && each.scrollWidth > each.clientWidth + 1;
+  const clips = !each.matches("img") && getComputedStyle(each).overflow != "visible";
+  return width && (left < 0 || right > document.documentElement.clientWidth || spills || clips);
+}).map(each => each.outerHTML.slice(0, 80))"""
+
+
+@pytest.mark.parametrize("name", ["Hall", "W" * 98])
+def test_a_months_report_fits_a_phone_a_desk_and_paper(page, tmp_path, name):
+    month_of_a_busy_hall(tmp_path / "r.html", name)
     assert opened(page, tmp_path / "r.html") == []
-    highs = page.evaluate("document.getElementById('counts').data[1].y")
-    assert (len(highs), max(highs)) == (1440, 108)
-    assert "13:53:20.0, frame 25000" in page.inner_text("#peaks")
-    assert page.locator("#intervals tbody tr").count() == 1 + 48
-    assert page.inner_text("#intervals tbody tr").split() == ["All", "21600", "0"]
+    assert page.locator("script").count() == 0  # a phone's preview of an attachment runs none
+    for media, width in (("screen", 360), ("screen", 740), ("screen", 1280), ("print", 680)):
+        page.emulate_media(media=media)
+        page.set_viewport_size({"width": width, "height": 800})
+        assert (width, page.evaluate(MISFITS)) == (width, [])
+    last_day = page.locator("#intervals table").last.locator("tr").nth(-2)
+    assert last_day.inner_text().split() == ["Fri", "31", "77", "0"]
+    assert page.locator("#alerts tbody tr").count() == 62
 
 
 def test_a_report_of_images_needs_no_scene_and_says_if_it_is_incomplete(cli, page, tmp_path):

@@ -18,7 +18,7 @@ DEFAULT_NAME = "camera"
 SHUTDOWN_SECONDS = 2  # for requests in progress to finish
 
 
-def _site_of_one_camera(keys: dict[str, Any]) -> "Site":
+def _site_of_one_camera(keys: dict[str, Any], timezone: str | None) -> "Site":
     """Makes a site from the command's options, as if they were one camera's keys in a file."""
     from mopn.server.site import SITE
     from mopn.video.source import open_any
@@ -30,7 +30,7 @@ def _site_of_one_camera(keys: dict[str, Any]) -> "Site":
         )
     camera = {key: value for key, value in keys.items() if value is not None}
     try:
-        return SITE.check({"camera": [camera]}, "the options")
+        return SITE.check({"camera": [camera], "timezone": timezone}, "the options")
     except MopnError as error:
         raise UsageError(str(error)) from None
 
@@ -69,6 +69,7 @@ def serve(
     name: str = DEFAULT_NAME,
     fps: float | None = None,
     privacy: PrivacyFlag = None,
+    timezone: str | None = None,
     fingerprint: FingerprintFlag = None,
     scene: SceneFlag = None,
     options: EngineFlags = DEFAULT_OPTIONS,
@@ -89,6 +90,8 @@ def serve(
         The name of a single camera.
     fps
         Count a single camera at most this often each second: 10 if left out.
+    timezone
+        A single camera's, such as Europe/Berlin, for its pages and downloads.
     """
     import uvicorn
 
@@ -99,14 +102,14 @@ def serve(
     from mopn.video.addresses import scheme_of
 
     if source.lower().endswith(".toml") and not scheme_of(source):
-        is_given = [each is not None for each in (fps, scene, fingerprint)]
+        is_given = [each is not None for each in (fps, scene, fingerprint, timezone)]
         if any(is_given) or name != DEFAULT_NAME or options != DEFAULT_OPTIONS:
             raise UsageError("with a site file, set each camera's name, scene and options there")
         site = SITE.read(Path(source))
         home = Path(source).absolute().parent
     else:
         keys = {"name": name, "source": source, "scene": scene, "fps": fps, **asdict(options)}
-        site = _site_of_one_camera(keys | {"fingerprint": fingerprint})
+        site = _site_of_one_camera(keys | {"fingerprint": fingerprint}, timezone)
         home = Path.cwd()
     if privacy:
         site = site.model_copy(update={"privacy": privacy})

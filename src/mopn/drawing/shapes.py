@@ -144,7 +144,7 @@ class SceneDrawing:
 
     def __init__(self, geometry: SceneGeometry, *, guides: bool = False):
         """`guides` adds what helps to check a scene: the floor's grid, and the height of heads."""
-        self._geometry = geometry
+        self.geometry = geometry
         self._guides = guides
         picture = shapely.box(0, 0, *geometry.size)
         shapes = {zone.name: shapely.Polygon(zone.polygon) for zone in geometry.file.zone}
@@ -159,7 +159,7 @@ class SceneDrawing:
 
     def draw(self, picture: Picture, reading: Reading) -> None:
         """Draw on `picture`, in place."""
-        canvas = _Canvas(picture, self._geometry.size)
+        canvas = _Canvas(picture, self.geometry.size)
         colours = self._colours | {event.zone: ALERT_RED for event in reading.alerts if event.zone}
         if self._guides:
             self._draw_guides(canvas)
@@ -167,8 +167,15 @@ class SceneDrawing:
         _draw_motion(canvas, reading.tracks.settled())
         self._draw_numbers(canvas, reading, colours)
 
+    def draw_plan(self, picture: Picture) -> None:
+        """Draw the zones and lines with their names, and no numbers, in place."""
+        canvas = _Canvas(picture, self.geometry.size)
+        self._draw_outlines(canvas, self._colours)
+        for name, place in (self._middles | self._line_tops).items():
+            canvas.tag([name], place, self._colours[name])
+
     def _draw_outlines(self, canvas: _Canvas, colours: dict[str, Colour]) -> None:
-        file = self._geometry.file
+        file = self.geometry.file
         for region in file.ignore:
             canvas.path(np.array(region.polygon), GREY, closed=True)
             canvas.tag([region.name or "ignored"], np.mean(region.polygon, axis=0), GREY)
@@ -183,7 +190,7 @@ class SceneDrawing:
             canvas.arrow(middle, middle + arrow, colours[line.name])
 
     def _draw_numbers(self, canvas: _Canvas, reading: Reading, colours: dict[str, Colour]) -> None:
-        top_middle = np.array([self._geometry.size[0] / 2, 0])
+        top_middle = np.array([self.geometry.size[0] / 2, 0])
         for event in reading.alerts:
             canvas.tag(["ALERT", event.zone or "All", event.threshold], top_middle, ALERT_RED)
         for name, totals in reading.lines.items():
@@ -197,7 +204,7 @@ class SceneDrawing:
 
     def _draw_guides(self, canvas: _Canvas) -> None:
         """Draw the floor, and the zones and lines as they are raised to the heads."""
-        geometry = self._geometry
+        geometry = self.geometry
         if not (geometry.floor and geometry.file.floor):
             return
         _draw_floor(canvas, geometry.floor, np.array(geometry.file.floor.image))

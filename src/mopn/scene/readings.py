@@ -36,6 +36,10 @@ class Crossings(NamedTuple):
     left: int
 
 
+def threshold_in_words(above: float, unit: str) -> str:
+    return f"above {above:g} {'people' if unit == 'people' else 'per m²'}"
+
+
 @dataclass(frozen=True)
 class Event:
     """The start or the end of an alert."""
@@ -67,7 +71,7 @@ class Event:
     @property
     def threshold(self) -> str:
         """The alert's threshold, in words."""
-        return f"above {self.above:g} {'people' if self.unit == 'people' else 'per m²'}"
+        return threshold_in_words(self.above, self.unit)
 
 
 @dataclass(frozen=True, eq=False)

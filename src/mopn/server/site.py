@@ -8,6 +8,7 @@ from typing import Annotated, Self
 from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, model_validator
 
 from mopn.drawing.options import Privacy
+from mopn.clock import time_zone
 from mopn.engines.options import EngineOptions
 from mopn.errors import MopnError
 from mopn.model.shipped import locate_model
@@ -39,6 +40,14 @@ def _check_fingerprint(text: str) -> str:
         return parse_fingerprint(text)
     except MopnError as error:
         raise ValueError(str(error)) from None
+
+
+def _check_time_zone(name: str) -> str:
+    try:
+        time_zone(name)
+    except MopnError as error:
+        raise ValueError(str(error)) from None
+    return name
 
 
 def _check_web_address(secret: SecretStr) -> SecretStr:
@@ -123,6 +132,7 @@ class Site(Entry):
 
     camera: Annotated[tuple[CameraEntry, ...], Field(min_length=1), up_to(MAX_CAMERAS)]
     data: FilePath | None = None
+    timezone: Annotated[str, AfterValidator(_check_time_zone)] | None = None
     password: FilledSecret | None = None
     hosts: Annotated[tuple[str, ...], ADDRESS_LIMIT] = ()
     webhooks: Annotated[tuple[WebAddress, ...], ADDRESS_LIMIT] = ()

@@ -158,8 +158,9 @@ class Run:
         if files.report:
             from mopn.sinks.report.record import Report
 
-            self._report = Report(files.report, self._title, (frame, reading), self._drawing)
-            self._writers.append(_with_privacy(self._report.write, self._privacy or REPORT_PRIVACY))
+            first, privacy = (frame, reading), self._privacy or REPORT_PRIVACY
+            self._report = Report(files.report, self._title, first, self._drawing, privacy=privacy)
+            self._writers.append(self._report.write)
             self._open_sinks.callback(self._write_report, self._report, files.report)
             self._listeners.append(self._report.announce)
         self._writers.append(self._summary.write)

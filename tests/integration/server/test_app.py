@@ -11,10 +11,10 @@ import pytest
 from scenes import result_of
 from starlette.testclient import TestClient
 
+from mopn.clock import DAY
 from mopn.scene.readings import Crossings, Reading, ZoneReading
 from mopn.server.service import Service
 from mopn.server.site import SITE
-from mopn.server.storage.history import DAY
 from mopn.server.web.app import build_app
 
 
@@ -64,7 +64,7 @@ async def bytes_sent(app, path, query):
 
 @pytest.mark.parametrize(
     ("file", "days", "least_megabytes", "most_in_memory"),
-    [("history.csv", 89, 35, 10), ("history", 1800, 54, 10), ("report.html", 20, 4, 80)],
+    [("history.csv", 89, 35, 10), ("history", 1800, 54, 10), ("report.html", 20, 0.3, 20)],
 )
 def test_a_long_period_of_a_large_scene_needs_little_memory(
     service, file, days, least_megabytes, most_in_memory

@@ -13,11 +13,14 @@ from hypothesis import strategies as st
 from scenes import result_of
 
 from mopn import MopnError
+from mopn.clock import DAY
 from mopn.scene.readings import Crossings, Event, Reading, ZoneReading
 from mopn.server.storage import history as history_module
 from mopn.server.storage import period as period_module
-from mopn.server.storage.history import DAY, History
+from mopn.server.storage.history import History
 from mopn.server.storage.period import Period
+from mopn.server.storage.report import HistoryReport
+from mopn.sinks.report.pictures import Pictures
 
 HOUR = int(time.time() // 3600 - 2) * 3600
 YEAR = 365 * DAY
@@ -78,7 +81,7 @@ def test_a_row_says_for_how_long_its_line_was_followed(history):
     period = Period(history, "hall", HOUR, HOUR + 120, 9)
     columns = dict(period.columns())
     assert (columns["gate_in"], columns["gate_seconds"]) == ([40, None], [20, 0])
-    assert "70 of 130 frames came too long" in period.report(UTC)
+    assert "70 of 130 frames came too long" in HistoryReport(period, UTC).render(Pictures())
 
 
 def test_old_rows_are_thinned_and_totals_outlast_a_restart(history, tmp_path):

@@ -35,3 +35,9 @@ def test_a_fingerprint_that_would_check_nothing_is_refused(tmp_path, keys, cause
     (tmp_path / "site.toml").write_text(CAMERA + keys)
     with pytest.raises(MopnError, match=cause):
         SITE.read(tmp_path / "site.toml")
+
+
+def test_a_misspelt_time_zone_is_refused_with_the_right_name(tmp_path):
+    (tmp_path / "site.toml").write_text('timezone = "Europe/Berln"\n' + CAMERA)
+    with pytest.raises(MopnError, match=r"timezone: .* such as Europe/Berlin"):
+        SITE.read(tmp_path / "site.toml")

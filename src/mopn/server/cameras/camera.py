@@ -95,6 +95,11 @@ class Camera:
         return self._scene.problem
 
     @property
+    def drawing(self) -> SceneDrawing | None:
+        """That of the scene in use."""
+        return self._scene.drawing
+
+    @property
     def rate(self) -> float:
         """The measured number of counted frames a second, or 0 unless the camera is live."""
         times = list(self._count_times)

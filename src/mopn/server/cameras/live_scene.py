@@ -32,7 +32,7 @@ class LiveScene:
         self._store = store
         self._on_cut_short = on_cut_short
         self._reader = SceneReader(None)
-        self._drawing: SceneDrawing | None = None
+        self.drawing: SceneDrawing | None = None
         self._version = ""  # of the file, when it was last put to use
         self._last_read_version: str | None = None  # whether it was right or wrong
         self._file_problem: str | None = None
@@ -65,7 +65,7 @@ class LiveScene:
         """Returns the scene's drawing, unless a problem has left the reading without its shapes."""
         if self.problem and not (reading.zones or reading.lines):
             return None
-        return self._drawing
+        return self.drawing
 
     def end_alerts(self) -> None:
         """Cuts short the alerts that are on."""
@@ -92,7 +92,7 @@ class LiveScene:
         for event in self._reader.change_scene(geometry):
             self._on_cut_short(event)
         self._version = version
-        self._drawing = SceneDrawing(geometry) if geometry else None
+        self.drawing = SceneDrawing(geometry) if geometry else None
         self._file_problem = None
 
     def _set_problem(self, problem: str | None) -> None:

@@ -6,6 +6,8 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from mopn.scene.readings import Event
+from mopn.sinks.report.alerts import Episode, Outcome, Threshold
+from mopn.sinks.report.scales import Stretch
 
 INSERT = """
 INSERT INTO alerts
@@ -50,6 +52,14 @@ class AlertRow(NamedTuple):
             peak=self.peak,
             cut_short=self.cut_short,
         )
+
+    def as_episode(self, now: float) -> Episode:
+        outcome: Outcome = "cut short" if self.cut_short else "ended"
+        end = self.ended
+        if end is None:
+            outcome, end = "still on", max(now, self.started)
+        threshold = Threshold(self.zone, self.above, self.unit)
+        return Episode(threshold, Stretch(self.since, end), self.peak, outcome)
 
 
 def write_alerts(database: sqlite3.Connection, rows: Iterable[AlertRow]) -> None:

@@ -5,31 +5,33 @@ import math
 import sqlite3
 import threading
 import time
+from collections.abc import Iterator
 from contextlib import closing
-from itertools import product
+from itertools import islice, product
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from mopn.clock import DAY, HOUR, MINUTE
 from mopn.errors import MopnError
-from mopn.scene.measures import LINE_IN, LINE_OUT, MEASURES, Series
+from mopn.scene.measures import COUNT, LINE_IN, LINE_OUT, MEASURES, ZONE_PER_M2, Series
 from mopn.scene.readings import GAP_SECONDS, Crossings, Event, Reading
 from mopn.server.clock import unix_time
 from mopn.server.storage.alerts import AlertLog, AlertRow, write_alerts
 
 SCHEMA_VERSION = 1
-HOUR = 3600
-DAY = 86_400
-RETENTION = {1: DAY // 2, 60: 90 * DAY, HOUR: None}  # by the seconds in a row; None is for ever
+SECONDS_KEPT = DAY // 2
+RETENTION = {1: SECONDS_KEPT, MINUTE: 90 * DAY, HOUR: None}  # by a row's seconds; None is for ever
 SPARE_HOURS = 3  # are kept besides, since a wrong clock adds hours that hold only a moment
 PRUNE_EVERY = 600  # seconds
 STUCK_AFTER = 3  # seconds without a write, after which alerts no longer wait for the disk
 MAX_PENDING = 50_000  # rows that wait in memory while the disk fails
+READ_ROWS = 5000  # of a long read, that are in memory at once
 FOLLOWED = "followed"  # a kind of sample that is not a measure: see the schema
 SCHEMA = f"""
 BEGIN;
 -- kind is a measure's, such as count or zone. For a running total, such as a line's in or out,
 -- total is what was added in that time. A line also has the kind followed, whose total is the
--- seconds in which a crossing would have been counted.
+-- seconds in which a crossing would have been counted. A zone with a floor has per_m2, for reports.
 CREATE TABLE samples (
     camera TEXT, seconds INTEGER, time INTEGER, kind TEXT, name TEXT,
     frames INTEGER, total REAL, low REAL, high REAL,
@@ -72,6 +74,24 @@ WITH RECURSIVE slots (slot) AS (
 )
 SELECT {SAMPLE_COLUMNS} FROM slots CROSS JOIN samples
 WHERE seconds = :seconds AND camera = :camera AND time = slot AND kind = :kind AND name = :name
+"""
+FRAMES = f"""
+SELECT time, frames FROM samples
+WHERE seconds = :seconds AND camera = :camera AND kind = '{COUNT.kind}'
+"""
+FRAMES_BEFORE = f"{FRAMES} AND time < :start ORDER BY time DESC LIMIT :margin"
+FRAMES_AFTER = f"{FRAMES} AND time >= :end ORDER BY time LIMIT :margin"
+# An hour of the period that no longer has its minutes.
+PRUNED_HOUR = f"""
+SELECT time FROM samples WHERE {IN_PERIOD} AND time + {HOUR} <= coalesce(
+    (SELECT min(time) FROM samples WHERE seconds = {MINUTE} AND camera = :camera), :end + {HOUR}
+) LIMIT 1
+"""
+ALERTS_BEFORE = """
+SELECT rowid, * FROM alerts
+WHERE (started, rowid) < (:started, :rowid) AND camera = coalesce(:camera, camera)
+AND coalesce(ended, max(started, :now)) >= :start
+ORDER BY started DESC, rowid DESC LIMIT :rows
 """
 TOTALS = """
 SELECT camera, kind, name, sum(total) FROM samples
@@ -118,14 +138,6 @@ class Sample(NamedTuple):
     total: float
     low: float
     high: float
-
-
-def resolution_for(start: float, end: float, max_rows: int) -> int:
-    """Return the shortest slot, in seconds, that reaches back to `start` in few enough rows."""
-    for seconds, kept in RETENTION.items():
-        if kept and start >= unix_time() - kept and (end - start) / seconds <= max_rows:
-            return seconds
-    return max(RETENTION)
 
 
 def _in_period(camera: str, slots: range) -> dict[str, Any]:
@@ -197,6 +209,9 @@ class History:
         values = {
             (each.kind, each.name): each.sample for each in measurements if each.sample is not None
         }
+        for name, zone in reading.zones.items():
+            if zone.per_m2 is not None:  # the zone may have another area by the time it is read
+                values[ZONE_PER_M2.kind, name] = zone.per_m2
         step = self._step_to(camera, moment)
         for line in reading.lines:
             values[FOLLOWED, line] = step if line in reading.crossed else 0
@@ -313,18 +328,42 @@ class History:
         parameters = _in_period(camera, slots) | {"kind": kind, "name": name}
         return list(map(Sample._make, self._read(SAMPLES_OF_SERIES, parameters)))
 
+    def resolution_for(self, camera: str, start: float, end: float, max_rows: int) -> int:
+        """Return the shortest slot, in seconds, that has all of a period in few enough rows."""
+        if end - start <= max_rows and start >= unix_time() - SECONDS_KEPT:
+            return 1
+        hours = range(int(start // HOUR) * HOUR, math.ceil(end), HOUR)
+        if (end - start) / MINUTE > max_rows or self._read(PRUNED_HOUR, _in_period(camera, hours)):
+            return HOUR
+        return MINUTE
+
+    def frames_around(self, camera: str, slots: range, margin: int) -> Iterator[tuple[int, int]]:
+        """Yield the time and the frames of each of some slots that is stored, oldest first.
+
+        So many stored slots on either side of them come too.
+        """
+        outside = _in_period(camera, slots) | {"margin": margin}
+        yield from reversed(self._read(FRAMES_BEFORE, outside))
+        for first in range(0, len(slots), READ_ROWS):
+            page = self.samples_of(camera, slots[first : first + READ_ROWS], COUNT.kind, "")
+            yield from ((each.time, each.frames) for each in page)
+        yield from self._read(FRAMES_AFTER, outside)
+
+    def alert_rows(self, camera: str | None, start: float, end: float) -> Iterator[AlertRow]:
+        """Yield the alerts that were on in a period, newest first. None is every camera."""
+        parameters = {"camera": camera, "start": start, "now": unix_time(), "rows": READ_ROWS}
+        before = {"started": end, "rowid": 0}
+        while rows := self._read(ALERTS_BEFORE, parameters | before):
+            for rowid, *columns, cut_short in rows:
+                row = AlertRow._make([*columns, bool(cut_short)])
+                before = {"started": row.started, "rowid": rowid}
+                yield row
+
     def alerts(
-        self, camera: str | None, start: float, end: float, limit: int
+        self, camera: str | None, start: float, end: float, limit: int | None = None
     ) -> list[dict[str, Any]]:
-        """Return the alerts that were on in a period, newest first. None is every camera."""
-        rows = self._read(
-            "SELECT * FROM alerts WHERE camera = coalesce(?, camera) AND started < ? "
-            "AND coalesce(ended, ?) >= ? ORDER BY started DESC LIMIT ?",
-            (camera, end, end, start, limit),
-        )
-        return [
-            AlertRow._make([*columns, bool(cut_short)])._asdict() for *columns, cut_short in rows
-        ]
+        """Return the newest of `alert_rows`, as dicts."""
+        return [row._asdict() for row in islice(self.alert_rows(camera, start, end), limit)]
 
     def close(self) -> None:
         self.flush()

@@ -57,11 +57,6 @@ def plotly() -> Response:
     return FileResponse(str(files("plotly") / "package_data" / "plotly.min.js"))
 
 
-@pages.get("/static/names.js")
-def chart_names() -> Response:
-    return FileResponse(str(files("mopn.sinks.report") / "names.js"))
-
-
 @monitoring.get("/metrics", response_class=Response)
 def metrics(service: TheService) -> Response:
     """Every camera's readings, in Prometheus's text format."""

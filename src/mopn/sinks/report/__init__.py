@@ -1,1 +1,1 @@
-"""The report: one HTML file about a whole run."""
+"""The report: one HTML file, without scripts, about a run or a stretch of a camera's history."""

@@ -1,136 +1,179 @@
-"""Renders a report's page, from numbers that do not grow with the length of what it covers."""
+"""Renders a report's page."""
 
-from collections import Counter
+import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from datetime import UTC, datetime, timedelta
-from functools import reduce
-from typing import Any, NamedTuple
+from functools import partial
+from itertools import groupby
+from typing import NamedTuple
 
 import jinja2
 import numpy as np
-from plotly.offline import get_plotlyjs
 
-from mopn.scene.measures import COUNT, LINE_IN, LINE_OUT, ZONE_COUNT, Series
-from mopn.scene.readings import Event
-from mopn.sinks.events import clock
-from mopn.sinks.report.timeline import Bucket, Timeline
+from mopn.clock import DAY, HOUR, MINUTE
+from mopn.scene.measures import (
+    COUNT,
+    LINE_IN,
+    LINE_OUT,
+    WHOLE_PICTURE,
+    ZONE_COUNT,
+    ZONE_PER_M2,
+    Series,
+)
+from mopn.sinks.report.charts import Chart, crossings_chart, level_chart
+from mopn.sinks.report.data import ReportData, Row
+from mopn.sinks.report.pictures import Pictures
+from mopn.sinks.report.scales import DASH, FrameNumbers
 from mopn.sinks.summary import blind_frames_in_words
-from mopn.video.frame import Frame
 
-MAX_CHART_POINTS = 1500
-MAX_INTERVALS = 48  # rows in the table of crossings
-MAX_CHARTED_ZONES = 60
-MAX_LISTED_ALERTS = 1000
-MAX_SHADED_ALERTS = 100
-CHARTED_MEASURES = (COUNT, ZONE_COUNT, LINE_IN, LINE_OUT)  # other stored ones share a table
+CHARTED_MEASURES = (COUNT, ZONE_COUNT, ZONE_PER_M2, LINE_IN, LINE_OUT)  # others share a table
+WHOLE_NUMBERS_FROM = 20  # people at the peak; in a smaller crowd, peaks have a decimal
+WHOLE_SHARE = 0.995  # of a row: with this much counted, it is not marked as partial
+PEOPLE = Series(COUNT, WHOLE_PICTURE)
 
-
-@dataclass
-class ReportData:
-    """The numbers in a report, whether they come from a run or from a camera's history."""
-
-    zones: list[str]
-    lines: list[str]
-    origin: datetime | None = None  # the date at time 0, for a live camera
-    end: float | None = None  # the last time; None where frames have no times
-    frames: int = 0
-    untracked_frames: int = 0  # that came too late for lines to be counted
-    problems: Counter[str] = field(default_factory=Counter)  # frames, which are in no figure
-    alerts_started: int = 0
-    counts: Timeline = field(default_factory=lambda: Timeline(MAX_CHART_POINTS))
-    """People in the whole picture, and then in each zone."""
-    crossings: Timeline = field(default_factory=lambda: Timeline(MAX_INTERVALS))
-    """A row for each line: in, and out."""
-    others: dict[Series, Bucket] = field(default_factory=dict)
-    """Each series that has no chart, over the whole time."""
-    alerts: list[Event] = field(default_factory=list)
-    """Their ends, which say when they began."""
-
-    @property
-    def seen_frames(self) -> int:
-        return self.frames - self.problems.total()
-
-    def add_other(self, series: Series, bucket: Bucket) -> None:
-        earlier = self.others.get(series)
-        self.others[series] = earlier.merged(bucket) if earlier else bucket
-
-    def clock(self, time: float | None, frame: int = 0) -> str:
-        """Write a time as a date if the origin is known, and else as the time into the footage."""
-        if self.origin and time is not None:
-            return f"{self.origin + timedelta(seconds=time):%Y-%m-%d %H:%M:%S}"
-        return clock(time, frame)
+TEMPLATES = jinja2.Environment(
+    loader=jinja2.PackageLoader("mopn.sinks.report", "."),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
 
 
-class PeakPicture(NamedTuple):
-    """A frame at which the whole picture or a zone was fullest."""
-
-    name: str
-    people: float
-    frame: Frame
-    picture: str  # a data URL
+def _number(value: float, decimals: int = 0) -> str:
+    return DASH if math.isnan(value) else f"{value:,.{decimals}f}"
 
 
-class HeatPicture(NamedTuple):
-    """The mean density, and its colour scale."""
-
-    picture: str  # a data URL
-    legend: str  # a data URL
-    hottest: float  # people a square, at the top of the scale
+def _percent(share: float) -> str:
+    return "<1%" if 0 < share < 0.01 else f"{share:.0%}"
 
 
-def _chart(data: ReportData) -> dict[str, Any]:
-    """Return what the page's script needs to draw people over time."""
-    buckets = data.counts.buckets.values()
-    with np.errstate(invalid="ignore"):  # an outage is NaN, which the chart leaves as a gap
-        means = np.array([bucket.total / bucket.frames for bucket in buckets]).round(2)
-    whole_picture, *zones = means.T.tolist()
-    shaded = [event for event in data.alerts[:MAX_SHADED_ALERTS] if event.time is not None]
-    return {
-        "timed": data.end is not None,
-        # As if in UTC, which the page then shows without shifting it.
-        "origin": data.origin.replace(tzinfo=UTC).timestamp() if data.origin else None,
-        "x": [round(number * data.counts.width, 2) for number in data.counts.buckets],
-        "total": whole_picture,
-        "low": np.round([bucket.low[0] for bucket in buckets], 2).tolist(),
-        "high": np.round([bucket.high[0] for bucket in buckets], 2).tolist(),
-        "zones": list(zip(data.zones, zones, strict=True))[:MAX_CHARTED_ZONES],
-        "alerts": [(event.since, event.time) for event in shaded],
-    }
+TEMPLATES.filters |= {"number": _number, "percent": _percent}
+TEMPLATES.globals |= {
+    "people": PEOPLE,
+    "people_in": partial(Series, ZONE_COUNT),
+    "density_in": partial(Series, ZONE_PER_M2),
+    "entered": partial(Series, LINE_IN),
+    "left": partial(Series, LINE_OUT),
+}
+
+
+class Figures(NamedTuple):
+    """One series over a row, or over the whole period. NaN is what was not measured."""
+
+    mean: float = math.nan
+    peak: float = math.nan
+    peak_time: float = math.nan
+    total: float = math.nan
+
+
+class Grid(NamedTuple):
+    """A value for each weekday and hour that was counted."""
+
+    cells: dict[tuple[int, int], float]
+    highest: float
+
+
+class _Page:
+    """What the template asks about the numbers."""
+
+    def __init__(self, data: ReportData):
+        self._data = data
+        self.overall = data.overall()
+        self.rows = data.rows()
+        self.episodes = data.alerts.listed()
+        self.row_name = data.scale.width_name(data.row_width)
+        months = data.months()
+        self.table_name = "month" if months else self.row_name
+        self._table = months or self.rows
+        self.seen = sum(data.timeline.seen.values())
+        self.has_times = not isinstance(data.scale, FrameNumbers)
+        self.has_week = data.week is not None and data.row_width == DAY
+        self.peak_decimals = 0 if self.figures(PEOPLE).peak >= WHOLE_NUMBERS_FROM else 1
+
+    def figures(self, series: Series, row: Row | None = None) -> Figures:
+        bucket = row.bucket if row else self.overall
+        entry = self._data.entry(*series)
+        if not (bucket and bucket.frames[entry]):
+            return Figures()
+        total = bucket.total[entry]
+        mean = total / bucket.frames[entry]
+        return Figures(mean, bucket.high[entry], bucket.peak_time[entry], total)
+
+    def is_measured(self, series: Series) -> bool:
+        return not math.isnan(self.figures(series).mean)
+
+    def has_density(self) -> bool:
+        return any(self.is_measured(Series(ZONE_PER_M2, zone)) for zone in self._data.zones)
+
+    def counted_lines(self) -> list[str]:
+        return [line for line in self._data.lines if self.is_measured(Series(LINE_IN, line))]
+
+    def seen_share(self, row: Row | None = None) -> float:
+        """How much of a row, or of the whole period, was counted."""
+        return row.seen / row.when.length if row else self.seen / self._data.period.length
+
+    def is_partial(self, row: Row) -> bool:
+        return 0 < self.seen_share(row) < WHOLE_SHARE
+
+    def has_partial_rows(self) -> bool:
+        return any(map(self.is_partial, self._table))
+
+    def peak_moment(self, series: Series) -> str:
+        if not self.is_measured(series):
+            return DASH
+        precision = max(self._data.slot_seconds, MINUTE if self._data.period.length > HOUR else 1)
+        return self._data.scale.moment(self.figures(series).peak_time, precision)
+
+    def busiest(self, line: str) -> Row | None:
+        """The row in which most people went in, if any did."""
+        entered = [self.figures(Series(LINE_IN, line), row).total for row in self.rows]
+        return self.rows[np.nanargmax(entered)] if np.nansum(entered) else None
+
+    def table(self) -> list[tuple[str, list[tuple[str, Row]]]]:
+        """The headings of the table, each with the rows under it and their names."""
+        named = [(*self._data.scale.row_name(row.when), row) for row in self._table]
+        groups = groupby(named, key=lambda each: each[0])
+        return [(heading, [each[1:] for each in group]) for heading, group in groups]
+
+    def others(self) -> list[Series]:
+        uncharted = (each for each in self._data.series if each.measure not in CHARTED_MEASURES)
+        return list(filter(self.is_measured, uncharted))
+
+    def level_chart(self, series: Series) -> Chart:
+        return level_chart(self._data, series, self.episodes, tips=series == PEOPLE)
+
+    def zone_charts(self) -> dict[Series, Chart]:
+        """Each zone's people, and their density if it has a floor."""
+        levels = (each for each in self._data.series if each.measure in (ZONE_COUNT, ZONE_PER_M2))
+        return {series: self.level_chart(series) for series in levels if self.is_measured(series)}
+
+    def crossings_charts(self) -> list[Chart]:
+        return [crossings_chart(self._data, line, self.rows) for line in self.counted_lines()]
+
+    def grid(self, series: Series) -> Grid:
+        """A series in an average week: its mean, or what it adds up to in an hour."""
+        week, entry = self._data.week, self._data.entry(*series)
+        assert week
+        is_sum = series.measure.rollup == "sum"
+        values = {
+            key: bucket.total[entry] / (week.hours[key] if is_sum else bucket.frames)[entry]
+            for key, bucket in week.buckets.items()
+            if bucket.frames[entry]
+        }
+        return Grid(values, max(values.values(), default=0))
 
 
 def render(
     title: str,
     data: ReportData,
-    peaks: Sequence[PeakPicture] = (),
-    heat: HeatPicture | None = None,
-    incomplete: str = "",
+    pictures: Pictures,
+    warnings: Sequence[str] = (),
+    notes: Sequence[str] = (),
 ) -> str:
-    """Return the page's HTML. `incomplete` says why it covers only a part of the source."""
-    templates = jinja2.Environment(
-        loader=jinja2.PackageLoader("mopn.sinks.report", "."),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
+    """Returns the page's HTML. `warnings` are sentences for its top, and `notes` for its foot."""
+    if blind := blind_frames_in_words(data.problems):
+        warnings = [*warnings, f"{blind} They are in no average or peak."]
+    html = TEMPLATES.get_template("page.html").render(
+        title=title, data=data, page=_Page(data), pictures=pictures, warnings=warnings, notes=notes
     )
-    overall = reduce(Bucket.merged, data.counts.buckets.values())
-    intervals = data.crossings.buckets
-    page = templates.get_template("page.html").render(
-        title=title,
-        incomplete=incomplete,
-        blind=blind_frames_in_words(data.problems),
-        people=lambda number: f"{number:.1f}" if data.seen_frames else "\N{EN DASH}",
-        data=data,
-        clock=data.clock,
-        heat=heat,
-        peaks=peaks,
-        chart=_chart(data),
-        means=overall.total / np.maximum(overall.frames, 1),
-        highs=overall.high,
-        intervals=[
-            (number * data.crossings.width, bucket.total.tolist())
-            for number, bucket in intervals.items()
-        ],
-        totals=sum(bucket.total for bucket in intervals.values()),
-        plotly=get_plotlyjs(),
-    )
-    return page.encode(errors="backslashreplace").decode()  # a file's name may not be Unicode
+    return html.encode(errors="backslashreplace").decode()  # a file's name may not be Unicode

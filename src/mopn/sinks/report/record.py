@@ -1,155 +1,120 @@
-"""Gathers the report of one run over footage: its numbers, its peaks and its mean density."""
+"""Gathers the report of one run over footage."""
 
-import base64
-from dataclasses import dataclass
+from collections import deque
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
-import cv2
 import numpy as np
 
-from mopn.arrays import DensityMap, Picture, size_of
-from mopn.drawing.heat import MAX_PEOPLE_PER_SQUARE, SQUARES_PER_PICTURE, draw_heat, legend
-from mopn.drawing.overlay import draw_overlay, even_size
+from mopn.arrays import Array
+from mopn.clock import RecordingClock
+from mopn.drawing.options import REPORT_PRIVACY, Privacy
+from mopn.drawing.privacy import PrivacyFilter
 from mopn.files import write_text
 from mopn.scene.readings import Event, Reading
-from mopn.sinks.report.page import (
-    CHARTED_MEASURES,
-    MAX_LISTED_ALERTS,
-    HeatPicture,
-    PeakPicture,
-    ReportData,
-    render,
-)
+from mopn.sinks.report.alerts import Episode, Outcome, Threshold
+from mopn.sinks.report.data import ReportData
+from mopn.sinks.report.pace import Pace
+from mopn.sinks.report.page import render
+from mopn.sinks.report.pictures import PictureRecorder
+from mopn.sinks.report.scales import ElapsedTime, FrameNumbers, LocalTime, Stretch
 from mopn.sinks.report.timeline import Bucket
 from mopn.video.frame import Frame
-from mopn.video.images import to_jpeg
-from mopn.video.sizing import Sizing
 
 if TYPE_CHECKING:
     from mopn.drawing.shapes import SceneDrawing
-
-PICTURE_SIZING = Sizing.of(800 * 500)
-LEGEND_SIZE = (256, 8)
-JPEG_QUALITY = 80
-
-
-@dataclass(frozen=True)
-class ReportSettings:
-    """Which pictures a report has."""
-
-    peaks: int = 3
-    """How many peaks of the whole picture are shown."""
-    peak_separation: float = 10.0
-    """Seconds, or images without times. Of two peaks that are nearer, the higher is kept."""
-    pictured_zones: int = 9
-    """How many zones have their peak shown. Each keeps a frame in memory."""
-    min_hottest: float = 0.02
-    """People a square: the least top of the colour scale, so that an empty scene stays dark."""
-
-
-REPORT = ReportSettings()
-
-
-class _Peak(NamedTuple):
-    people: float
-    time: float
-    frame: Frame
-    reading: Reading
-
-
-def _data_url(picture: Picture) -> str:
-    return "data:image/jpeg;base64," + base64.b64encode(to_jpeg(picture, JPEG_QUALITY)).decode()
 
 
 class Report:
     """Takes a run's readings, and writes the file when the run ends, however it ends."""
 
     def __init__(
-        self, path: Path, title: str, first: tuple[Frame, Reading], scene: "SceneDrawing | None"
+        self,
+        path: Path,
+        title: str,
+        first: tuple[Frame, Reading],
+        scene: "SceneDrawing | None",
+        *,
+        clock: RecordingClock | None = None,
+        privacy: Privacy = REPORT_PRIVACY,
     ):
+        """Without a `clock`, times are from the start of the footage."""
+        frame, reading = first
+        scale = ElapsedTime()
+        self._origin = 0.0
+        if frame.time is None:
+            scale = FrameNumbers()
+        elif clock:
+            scale, self._origin = LocalTime(clock.zone), clock.start
+        start = self._time_of(frame.time, frame.index)
+        alerts = scene.geometry.file.alert if scene else ()
+        self._data = ReportData(scale, start, list(reading.zones), list(reading.lines), alerts)
+        self._is_sum = np.array([each.measure.rollup == "sum" for each in self._data.series])
         self._path = path
         self._title = title
-        self._scene = scene
-        self._first_frame, reading = first
-        self._data = ReportData(list(reading.zones), list(reading.lines))
-        self._density_sum = np.zeros(reading.result.density.shape)
-        self._peaks: list[_Peak] = []
-        self._zone_peaks: dict[str, _Peak] = {}
+        self._privacy = privacy
+        self._filter = PrivacyFilter(privacy)
+        self._pictures = PictureRecorder(scene, start)
+        self._pace = Pace()
+        self._could_see: deque[bool] = deque()  # for each frame that `_pace` has yet to answer
+        self._last_frame = frame.index
+        self._alerts_since: dict[int, float] = {}  # by the number of each that is on
         self.incomplete = ""  # why, if the run did not reach the source's end
 
     def write(self, frame: Frame, reading: Reading) -> None:
-        time = frame.index if frame.time is None else frame.time
-        self._data.frames += 1
-        self._data.end = frame.time
-        if problem := reading.result.problem:
-            self._data.problems[problem] += 1
-            self._data.counts.merge(time, Bucket.of_outage(1 + len(self._data.zones)))
-            return
-        if self._data.seen_frames == 1:
-            self._first_frame = frame  # to draw the mean density on
-        self._add_numbers(time, reading)
-        self._add_density(reading.result.density)
-        self._add_peak(_Peak(reading.result.count, time, frame, reading))
-        for name in self._data.zones[: REPORT.pictured_zones]:
-            people = reading.zones[name].count
-            if name not in self._zone_peaks or people > self._zone_peaks[name].people:
-                self._zone_peaks[name] = _Peak(people, time, frame, reading)
+        data, problem = self._data, reading.result.problem
+        time = self._time_of(frame.time, frame.index)
+        shown = self._filter.apply(frame, reading.result)
+        self._last_frame = frame.index
+        data.frames += 1
+        values = self._values(reading)
+        if problem:
+            data.problems[problem] += 1
+            # What was added to a running total is in the report's too, or the two would differ.
+            added = np.where(self._is_sum & (values != 0), values, np.nan)
+            if not np.isnan(added).all():
+                data.add(time, Bucket.of_frame(time, added))
+        else:
+            data.untracked_frames += None in reading.lines.values()
+            data.add(time, Bucket.of_frame(time, values))
+            self._pictures.add(time, shown, reading)
+        self._could_see.append(not problem)
+        if stretch := self._pace.add(time):
+            self._cover(stretch)
 
     def announce(self, event: Event) -> None:
         if event.event == "start":
-            self._data.alerts_started += 1
-        elif len(self._data.alerts) < MAX_LISTED_ALERTS:
-            self._data.alerts.append(event)
+            self._alerts_since[event.alert] = self._time_of(event.since, event.frame)
+            return
+        when = Stretch(self._alerts_since.pop(event.alert), self._time_of(event.time, event.frame))
+        outcome: Outcome = "ended"
+        if event.cut_short:
+            outcome = "still on" if event.frame == self._last_frame else "cut short"
+        threshold = Threshold(event.zone, event.above, event.unit)
+        self._data.alerts.add(Episode(threshold, when, event.peak, outcome), when.length)
 
     def close(self) -> None:
-        if not self._data.frames:
+        data = self._data
+        if not data.frames:
             return
-        peaks = [self._picture_of("Whole picture", peak) for peak in self._peaks]
-        peaks += [self._picture_of(name, peak) for name, peak in self._zone_peaks.items()]
-        heat = self._mean_heat() if self._data.seen_frames else None
-        page = render(self._title, self._data, peaks, heat, self.incomplete)
+        for stretch in self._pace.finish():
+            self._cover(stretch)
+        if not data.period.length:  # a lone frame
+            data.end_at(data.period.start + data.timeline.width)
+        partial = f"This report covers only a part of the source: {self.incomplete}"
+        pictures = self._pictures.draw(self._privacy)
+        page = render(self._title, data, pictures, [partial] if self.incomplete else [])
         write_text(self._path, page)
 
-    def _add_numbers(self, time: float, reading: Reading) -> None:
-        data = self._data
-        zone_counts = [zone.count for zone in reading.zones.values()]
-        data.counts.add(time, np.array([reading.result.count, *zone_counts]))
-        if None in reading.lines.values():
-            data.untracked_frames += 1
-        elif reading.lines:
-            data.crossings.add(time, np.array(list(reading.crossed.values())))
-        for measurement in reading.measurements():
-            if measurement.measure not in CHARTED_MEASURES and measurement.sample is not None:
-                data.add_other(measurement.series, Bucket.of_frame(np.array(measurement.sample)))
+    def _time_of(self, seconds: float | None, frame: int) -> float:
+        return frame if seconds is None else self._origin + seconds
 
-    def _add_density(self, density: DensityMap) -> None:
-        if density.shape != self._density_sum.shape:
-            resized = cv2.resize(density, size_of(self._density_sum), interpolation=cv2.INTER_AREA)
-            density = resized * density.size / resized.size
-        self._density_sum += density
+    def _values(self, reading: Reading) -> Array:
+        """What a frame gives to each series, or NaN."""
+        getters = ((measure.added or measure.value, name) for measure, name in self._data.series)
+        return np.array([get(reading, name) for get, name in getters], float)
 
-    def _add_peak(self, new: _Peak) -> None:
-        """Keep the highest few peaks that are well apart."""
-        earlier = [peak for peak in self._peaks if new.time - peak.time >= REPORT.peak_separation]
-        recent = [peak for peak in self._peaks if new.time - peak.time < REPORT.peak_separation]
-        if all(new.people > peak.people for peak in recent):
-            self._peaks = sorted([*earlier, new], key=lambda peak: -peak.people)[: REPORT.peaks]
-
-    def _mean_heat(self) -> HeatPicture:
-        """Draw the mean density. Passers-by leave a faint one, so it has a scale of its own."""
-        size = even_size(self._first_frame.size, PICTURE_SIZING)
-        mean = (self._density_sum / self._data.seen_frames).astype(np.float32)
-        densest = float(cv2.blur(mean, (3, 3)).max()) * mean.size / SQUARES_PER_PICTURE
-        hottest = max(REPORT.min_hottest, densest)
-        grey = cv2.cvtColor(self._first_frame.picture(size), cv2.COLOR_RGB2GRAY)
-        stretched = mean * (MAX_PEOPLE_PER_SQUARE / hottest)
-        picture = draw_heat(
-            np.dstack([grey] * 3), stretched, size[0] * size[1] / SQUARES_PER_PICTURE
-        )
-        return HeatPicture(_data_url(picture), _data_url(legend(LEGEND_SIZE)), hottest)
-
-    def _picture_of(self, name: str, peak: _Peak) -> PeakPicture:
-        size = even_size(peak.frame.size, PICTURE_SIZING)
-        picture = draw_overlay(peak.frame, peak.reading, size, self._scene)
-        return PeakPicture(name, peak.people, peak.frame, _data_url(picture))
+    def _cover(self, stretch: Stretch) -> None:
+        self._data.end_at(stretch.end)
+        if self._could_see.popleft():
+            self._data.timeline.cover(stretch)

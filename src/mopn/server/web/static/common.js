@@ -2,6 +2,8 @@
 
 export const $ = id => document.getElementById(id);
 export const cameraApi = (name = document.body.dataset.camera) => `/api/cameras/${encodeURIComponent(name)}`;
+// The site's time zone if it has one, and else the reader's.
+export const timeZone = document.body.dataset.timezone || Intl.DateTimeFormat().resolvedOptions().timeZone;
 const pause = milliseconds => new Promise(resolve => setTimeout(resolve, milliseconds));
 
 function filled(element, attributes, children) {

@@ -1,11 +1,10 @@
 // The Live page: one camera's picture, readings, history and downloads.
 
-import {$, cameraApi, every, html, json, request, showPicture, showStatus, tableRow, warnings} from "./common.js";
+import {$, cameraApi, every, html, json, request, showPicture, showStatus, tableRow, timeZone, warnings} from "./common.js";
 
-const localTime = seconds => {
-  const date = new Date(1000 * seconds);
-  return new Date(date - 60000 * date.getTimezoneOffset()).toISOString().slice(0, 19);
-};
+// Swedish dates are ISO 8601, but for the T.
+const dates = new Intl.DateTimeFormat("sv-SE", {dateStyle: "short", timeStyle: "medium", timeZone});
+const localTime = seconds => dates.format(1000 * seconds).replace(" ", "T");
 
 function show(camera) {
   showStatus($("status"), $("count"), camera);
@@ -40,13 +39,14 @@ async function drawHistory() {
 addEventListener("load", () => every(5000, drawHistory));
 $("span").onchange = drawHistory;
 
+$("timezone").textContent = timeZone;
 $("from").value = localTime(Date.now() / 1000 - 86400).slice(0, 16);
 $("to").value = localTime(Date.now() / 1000 + 3600).slice(0, 13) + ":00";
 for (const button of document.querySelectorAll("[data-file]")) {
   button.onclick = async () => {
-    const [start, end] = ["from", "to"].map(id => new Date($(id).value) / 1000);
-    if (!(start < end)) throw new Error("Choose a period that ends after it starts.");
-    const period = new URLSearchParams({start, end, utc_offset: -new Date(1000 * start).getTimezoneOffset()});
+    const [start, end] = ["from", "to"].map(id => $(id).value);  // on that zone's clocks
+    if (!(start && start < end)) throw new Error("Choose a period that ends after it starts.");
+    const period = new URLSearchParams({start, end, timezone: timeZone});
     const answer = await request(`${cameraApi()}/${button.dataset.file}?${period}`, "GET", undefined, null);  // it may take minutes
     const download = answer.headers.get("Content-Disposition").split('"')[1];
     html("a", {href: URL.createObjectURL(await answer.blob()), download}).click();
