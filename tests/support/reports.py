@@ -29,7 +29,8 @@ def report_of(path, times, reading_at, start=None, zone="Europe/Berlin", title="
     report = None
     for index, time in enumerate(times):
         frame, reading = replace(FRAME, index=index, time=time), reading_at(time)
-        report = report or Report(path, title, (frame, reading), scene, clock=clock)
+        reading = replace(reading, result=replace(reading.result, recording_clock=clock))
+        report = report or Report(path, title, (frame, reading), scene)
         report.write(frame, reading)
         for event in reading.events:
             report.announce(event)

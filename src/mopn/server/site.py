@@ -7,8 +7,8 @@ from typing import Annotated, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, model_validator
 
-from mopn.drawing.options import Privacy
 from mopn.clock import time_zone
+from mopn.drawing.options import Privacy
 from mopn.engines.options import EngineOptions
 from mopn.errors import MopnError
 from mopn.model.shipped import locate_model

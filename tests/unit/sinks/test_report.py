@@ -168,7 +168,7 @@ def test_a_day_takes_the_memory_of_an_hour(path):
         report = Report(
             path, "day", (replace(FRAME, time=0), reading_of(0, ONE_IN, zones=zones)), None
         )
-        for time in range(0, DAY + 1, 10):
+        for time in range(0, DAY + 1, 5):
             frame = FRAME.of(FRAME.picture(FRAME.size).copy(), time, time)
             report.write(frame, reading_of(time, ONE_IN, zones=zones))  # each is a new peak
             if time in (HOUR, DAY):

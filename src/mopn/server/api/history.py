@@ -13,8 +13,8 @@ from fastapi.responses import StreamingResponse
 from pydantic import BaseModel
 
 from mopn.clock import DAY, time_zone
-from mopn.drawing.options import REPORT_PRIVACY
-from mopn.drawing.privacy import blurred
+from mopn.drawing.options import REPORT_PRIVACY, Privacy
+from mopn.drawing.privacy import PrivacyFilter
 from mopn.errors import MopnError, NotFoundError
 from mopn.server.api.common import TheCamera, TheService
 from mopn.server.cameras.camera import Camera
@@ -108,12 +108,15 @@ def _alerts_as_json(rows: Iterator[AlertRow]) -> Iterator[str]:
     yield "]"
 
 
-def _pictures(camera: Camera) -> Pictures:
+def _pictures(camera: Camera, chosen: Privacy | None) -> Pictures:
     """Shows where the zones and lines are, if the camera is live."""
     latest = camera.latest
     if not latest:
         return Pictures()
-    return Pictures(REPORT_PRIVACY, view=view_picture(blurred(latest.frame), latest.drawing))
+    frame = latest.frame  # which has the chosen privacy already
+    if chosen is None:
+        frame = PrivacyFilter(REPORT_PRIVACY).apply(frame, latest.reading.result)
+    return Pictures(chosen or REPORT_PRIVACY, view=view_picture(frame, latest.drawing))
 
 
 def _compact(value: object) -> str:
@@ -147,7 +150,7 @@ def report(service: TheService, camera: TheCamera, when: TheRange) -> Response:
     """A report that opens offline. 404 if nothing was counted."""
     period = Period(service.history, camera.name, when.start, when.end, DOWNLOAD_ROWS)
     scene = camera.drawing.geometry if camera.drawing else None
-    page = HistoryReport(period, when.zone, scene).render(_pictures(camera))
+    page = HistoryReport(period, when.zone, scene).render(_pictures(camera, service.site.privacy))
     if page is None:
         raise NotFoundError("Nothing was counted in that period.")
     return _download([page], "text/html", f"{slug(camera.name)}.html")

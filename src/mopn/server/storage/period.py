@@ -106,11 +106,15 @@ class Period:
 
     def columns(self) -> Iterator[tuple[str, list[float | None]]]:
         """Yield each column's heading, and its value in each slot."""
-        stored, sources = self._stored_for(slice(None)), self._sources.tolist()
+        stored = self._stored_for(slice(None))
+        sources = [each for each in enumerate(self._sources.tolist()) if each[1] != OUTAGE]
         for heading, column in zip(self._headings, self._columns, strict=True):
             samples = self.history.samples_of(self.camera, stored, *column.key)
             by_time = {sample.time: sample for sample in samples}
-            yield heading, list(map(column.value, self.times, map(by_time.get, sources)))
+            values: list[float | None] = [None] * len(self.times)
+            for slot, source in sources:
+                values[slot] = column.value(self.times[slot], by_time.get(source))
+            yield heading, values
 
     def pages(self) -> Iterator[list[Slot]]:
         """Yield every slot, a few at once. No read stays open in between."""

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import cv2
 import numpy as np
 
-from mopn.arrays import DensityMap, Picture, size_of
+from mopn.arrays import Array, DensityMap, Picture, size_of
 from mopn.drawing.heat import SQUARES_PER_PICTURE, draw_heat, legend
 from mopn.drawing.options import Privacy
 from mopn.drawing.overlay import draw_still, even_size
@@ -97,7 +97,7 @@ class PictureRecorder:
         self._scene = scene
         self._start = start
         self._frames = 0
-        self._density_sum = np.zeros(0)
+        self._density_sum: Array = np.zeros(0)
         self._peaks: list[_Peak] = []  # the highest first
         self._zone_peaks: dict[str, _Peak] = {}
 

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from mopn.arrays import Array
-from mopn.clock import RecordingClock
 from mopn.drawing.options import REPORT_PRIVACY, Privacy
 from mopn.drawing.privacy import PrivacyFilter
 from mopn.files import write_text
@@ -35,16 +34,15 @@ class Report:
         first: tuple[Frame, Reading],
         scene: "SceneDrawing | None",
         *,
-        clock: RecordingClock | None = None,
         privacy: Privacy = REPORT_PRIVACY,
     ):
-        """Without a `clock`, times are from the start of the footage."""
+        """Times are local if the readings have a clock, and else from the footage's start."""
         frame, reading = first
         scale = ElapsedTime()
         self._origin = 0.0
         if frame.time is None:
             scale = FrameNumbers()
-        elif clock:
+        elif clock := reading.result.recording_clock:
             scale, self._origin = LocalTime(clock.zone), clock.start
         start = self._time_of(frame.time, frame.index)
         alerts = scene.geometry.file.alert if scene else ()
