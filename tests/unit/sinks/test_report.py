@@ -4,6 +4,7 @@ import tracemalloc
 from collections import Counter
 from dataclasses import replace
 from datetime import datetime
+from zoneinfo import ZoneInfo
 
 import pytest
 from hypothesis import given, settings
@@ -11,7 +12,7 @@ from hypothesis import strategies as st
 from reports import FRAME, gaps_of, reading_of, report_of, rows_of, text_of
 from scenes import box, scene
 
-from mopn.clock import DAY, HOUR, parse_start, time_zone
+from mopn.clock import DAY, HOUR, parse_start
 from mopn.drawing.shapes import SceneDrawing
 from mopn.scene.readings import Crossings, Event, ZoneReading
 from mopn.sinks.report import alerts
@@ -73,8 +74,8 @@ def test_hours_follow_a_change_of_the_clocks(path, day, hours, early):
 def test_a_month_has_local_days_and_an_average_week(tmp_path_factory, zone, lost):
     start = "2026-03-20T09:20"
     times = [time for time in range(0, 29 * DAY, 5000) if time // DAY not in lost]
-    origin = parse_start(start, time_zone(zone))
-    local = {time: datetime.fromtimestamp(origin + time, time_zone(zone)) for time in times}
+    origin = parse_start(start, ZoneInfo(zone))
+    local = {time: datetime.fromtimestamp(origin + time, ZoneInfo(zone)) for time in times}
 
     def reading_at(time):
         return reading_of(100 * local[time].weekday() + local[time].hour, ONE_IN)
