@@ -79,7 +79,7 @@ def test_a_report_leaves_blind_frames_out_and_says_so(cli, tmp_path, pictures, m
     report = (tmp_path / "r.html").read_text("utf-8")
     assert f'<b id="mean">{mean}</b>' in report
     assert "could not see in 10 frames: 10 covered." in report
-    assert gaps_of(report) == [(100 - 1000 / len(pictures), 100)]
+    assert gaps_of(report) == [(round(100 - 1000 / len(pictures)), 100)]
 
 
 def test_a_batch_tells_of_blind_frames_beside_a_zone_named_problem(cli, tmp_path, monkeypatch):

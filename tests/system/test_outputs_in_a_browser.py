@@ -80,7 +80,7 @@ MISFITS = """() => [...document.querySelectorAll("main *:not(svg *)")].filter(ea
 }).map(each => each.outerHTML.slice(0, 80))"""
 
 
-@pytest.mark.parametrize("name", ["Hall", "W" * 98])
+@pytest.mark.parametrize("name", ["Hall", "W" * 98], ids=["short", "long"])
 def test_a_months_report_fits_a_phone_a_desk_and_paper(page, tmp_path, name):
     month_of_a_busy_hall(tmp_path / "r.html", name)
     assert opened(page, tmp_path / "r.html") == []

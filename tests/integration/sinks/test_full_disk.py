@@ -63,7 +63,7 @@ def test_a_table_ends_with_a_whole_frame(cli, marked_clip, tmp_path, option, siz
 
 def test_a_report_that_does_not_fit_leaves_the_earlier_one(cli, marked_clip, tmp_path):
     (report := tmp_path / "r.html").write_text("yesterday")
-    said = stops_at(50_000, cli, marked_clip, "--fps", 1, "--report", report)
+    said = stops_at(5_000, cli, marked_clip, "--fps", 1, "--report", report)
     assert said == f"mopn: {report}: File too large"
     assert [path.read_text() for path in tmp_path.iterdir()] == ["yesterday"]
 

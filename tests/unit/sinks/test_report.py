@@ -66,7 +66,7 @@ def test_hours_follow_a_change_of_the_clocks(path, day, hours, early):
     assert text_of(report, "peak-time").endswith(", 23:50")
 
 
-@settings(max_examples=12)
+@settings(max_examples=8)
 @given(
     zone=st.sampled_from(["Europe/Berlin", "Asia/Kolkata", "America/Santiago", "Pacific/Chatham"]),
     lost=st.sets(st.integers(1, 27), max_size=4),

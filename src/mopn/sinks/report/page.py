@@ -148,7 +148,7 @@ class _Page:
         return {series: self.level_chart(series) for series in levels if self.is_measured(series)}
 
     def crossings_charts(self) -> list[Chart]:
-        return [crossings_chart(self._data, line, self.rows) for line in self.counted_lines()]
+        return [crossings_chart(self._data, line, self._table) for line in self.counted_lines()]
 
     def grid(self, series: Series) -> Grid:
         """A series in an average week: its mean, or what it adds up to in an hour."""

@@ -97,7 +97,7 @@ class Report:
             return
         for stretch in self._pace.finish():
             self._cover(stretch)
-        if not data.period.length:  # a lone frame
+        if data.period.length < data.timeline.width:  # such as a lone frame
             data.end_at(data.period.start + data.timeline.width)
         partial = f"This report covers only a part of the source: {self.incomplete}"
         pictures = self._pictures.draw(self._privacy)

@@ -1,5 +1,6 @@
 """How a report divides and names time: by frames, from the footage's start, or by a local clock."""
 
+import math
 from collections.abc import Iterator
 from datetime import datetime, tzinfo
 from typing import NamedTuple
@@ -38,11 +39,12 @@ class ElapsedTime:
     widths: tuple[float, ...] = (
         *(0.04, 0.2, 1, 5, 10, 30),
         *(minutes * MINUTE for minutes in (1, 5, 15, 30)),
-        *(hours * HOUR for hours in (1, 3, 6, 12, 24)),
+        *(HOUR, DAY),  # with anything between, days and nights would make a long chart a blot
     )
     tick_widths: tuple[float, ...] = (
-        *widths[2:],
-        *(days * DAY for days in (2, 7, 14, 28, 56, 91, 182, 364)),
+        *widths[2:-1],
+        *(hours * HOUR for hours in (3, 6, 12)),
+        *(days * DAY for days in (1, 2, 7, 14, 28, 56, 91, 182, 364)),
     )
 
     def around(self, time: float, width: float) -> Stretch:
@@ -68,8 +70,9 @@ class ElapsedTime:
         """A few round times in a period, with their names."""
         fitting = (width for width in self.tick_widths if period.length / width <= MAX_TICKS)
         width = next(fitting, self.tick_widths[-1])
-        times = (each.start for each in self.stretches(period, width))
-        return [(time, self._tick(time, width)) for time in times if time >= period.start]
+        times = [each.start for each in self.stretches(period, width) if each.start >= period.start]
+        every = math.ceil(period.length / width / MAX_TICKS)  # over 1 only for many years
+        return [(time, self._tick(time, width)) for time in times[::every]]
 
     def _tick(self, time: float, width: float) -> str:
         return self.moment(time)
@@ -174,7 +177,7 @@ class LocalTime(ElapsedTime):
     def _tick(self, time: float, width: float) -> str:
         local = self.at(time)
         if width > 28 * DAY:
-            return f"{local.day} {local:%b %Y}"
+            return f"{local:%b %Y}"
         if width >= DAY or time == self.around(time, DAY).start:
             return f"{local.day} {local:%b}"
         return self._time_of_day(time, width)
@@ -193,6 +196,8 @@ class LocalTime(ElapsedTime):
         return _long_date(local), self._time_of_day(row.start, row.length)
 
     def stretch_name(self, stretch: Stretch) -> str:
+        if stretch.length > 2 * DAY:
+            return f"{self.at(stretch.start):%B %Y}"
         day = self._date(stretch.start)
         if stretch == self.around(stretch.start, DAY):
             return day
