@@ -72,8 +72,9 @@ class _Axes:
         return Box(left, round(self.x(stretch.end) - left, 2), text)
 
     def y_ticks(self) -> list[Mark]:
-        values = (number * self._step for number in range(self._steps + 1))
-        return [Mark(self.y(value), f"{value:,.10g}") for value in values]
+        values = [number * self._step for number in range(self._steps + 1)]
+        unit, suffix = (1000, "k") if values[-1] >= 10_000 else (1, "")  # to fit the margin
+        return [Mark(self.y(each), f"{each / unit:,g}{suffix if each else ''}") for each in values]
 
 
 def _joined(stretches: Iterable[Stretch], slack: float = TOLERANCE) -> list[Stretch]:
