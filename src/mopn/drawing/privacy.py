@@ -94,7 +94,7 @@ class _Background:
         self._sampled_at = time
         self._interval = PRIVACY.first_interval
         self._median = first.thumbnail
-        self._median_samples = self._samples
+        self._median_samples: Sequence[_Sample] = self._samples
 
     def shows(self, frame: Frame) -> bool:
         """Whether the frame is of this view."""
