@@ -26,6 +26,9 @@ def film(path, since=0, until=SECONDS, size=SIZE, rate=RATE, **how):
     pictures = [
         markers.picture(walkers(n) * scale, size, diameter=round(8 * scale[1])) for n in frames
     ]
+    for picture in pictures:  # sharp edges that stay, or the view would seem to blur as people pass
+        is_floor = (picture[..., 0] == picture[..., 1]) & (picture[..., 0] > 50)
+        picture[is_floor & (np.arange(size[0]) % 16 < 2)] = 230
     path.parent.mkdir(parents=True, exist_ok=True)
     settings = {"preset": "ultrafast", "qp": "12", "g": "10"}
     return encode(path, pictures, rate=rate, settings=settings, **how)

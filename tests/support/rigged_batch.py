@@ -15,7 +15,7 @@ real_limit_fps = stream.limit_fps
 
 def rigged_frames(source, fps):
     """Midway, `crash*` kills its worker, and `held*` waits for the test to release it."""
-    path = source.path
+    path = source.path if hasattr(source, "path") else source.placement.segments[-1].video.path
     for frame in real_limit_fps(source, fps):
         if frame.index == 5 and path.name.startswith("crash"):
             os.kill(os.getpid(), signal.SIGKILL)

@@ -12,6 +12,7 @@ from tempfile import TemporaryDirectory
 import psutil
 import pytest
 from batches import SMALL, statuses, summary, video
+from footage import encode, texture
 from paths import FROZEN_MODEL
 from rigged_batch import PATIENCE
 from scenes import box, scene
@@ -97,6 +98,27 @@ def test_a_stopped_run_loses_only_what_was_in_progress(start, cli, tmp_path, how
     assert "Skipping 1 of 2" in again.err
 
 
+def long_recording(folder):
+    """Four minutes in two files, each of which holds its worker."""
+    folder.mkdir(parents=True)
+    for name in ("held-1.mkv", "held-2.mkv"):
+        encode(folder / name, [texture(0)] * 13, times=list(range(0, 130, 10)))
+    return folder
+
+
+def test_one_cameras_parts_are_counted_side_by_side_and_after_an_interruption(start, cli, tmp_path):
+    door, out = long_recording(tmp_path / "in/door"), tmp_path / "out"
+    options = ("--cameras", "--workers", 2, "--model", FROZEN_MODEL)
+    driver = start(*options)
+    holders(door, 2, driver)
+    driver.send_signal(signal.SIGINT)
+    assert driver.wait(PATIENCE) == 1
+    assert "interrupted with 1 pending" in driver.log.read_text()
+
+    assert cli("batch", door.parent, "-o", out, *SMALL, *options).status == 0
+    assert "door,done,door/intervals.csv,26," in (out / "summary.csv").read_text()
+
+
 @pytest.fixture
 def cluster(processes):
     """Two nodes of one core each, on loopback. Gives its address, and a driver's environment."""
@@ -159,6 +181,11 @@ def test_two_ray_nodes_share_the_work_and_outlive_a_worker(start, cluster, cli, 
     assert "worker died" in summary(out)["crash.mp4"]["problem"]
     assert "damaged" in summary(out)["noise.mp4"]["problem"]
     assert "Traceback" not in driver.log.read_text()
+
+    shutil.rmtree(top)
+    (long_recording(top / "door") / ".released").touch()
+    start("--ray", address, "--cameras", "--model", FROZEN_MODEL, env=env).wait(PATIENCE)
+    assert "door,done,door/intervals.csv,26," in (out / "summary.csv").read_text()
 
 
 def test_only_a_running_cluster_is_joined(cli, tmp_path):

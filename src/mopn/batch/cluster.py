@@ -6,7 +6,10 @@ import socket
 from collections.abc import Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
+
+from mopn.batch.parts import Part
 
 os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
 
@@ -71,15 +74,16 @@ def _death_as_outcome(task: Future[Outcome]) -> Future[Outcome]:
 
 
 @contextmanager
-def on_ray(job: Job, _videos: int, *, address: str) -> Iterator[Submit]:
-    """Counts each video as one Ray task, which Ray starts again if its worker dies."""
+def on_ray(_job: Job, _tasks: int, *, address: str) -> Iterator[Submit]:
+    """Counts each video or part as one Ray task, which Ray starts again if its worker dies."""
     _join(address)
     try:
         count = ray.remote(count_in_worker).options(num_cpus=CORES_PER_VIDEO, max_retries=RETRIES)
-        job_reference = ray.put(job)  # so that it travels once to each node
+        reference_to = cache(ray.put)  # so that a job travels once to each node
 
-        def submit(path: Path) -> Future[Outcome]:
-            return _death_as_outcome(count.remote(path, job_reference, CORES_PER_VIDEO).future())
+        def submit(work: Path | Part, job: Job) -> Future[Outcome]:
+            task = count.remote(work, reference_to(job), CORES_PER_VIDEO)
+            return _death_as_outcome(task.future())
 
         yield submit
     finally:

@@ -10,16 +10,23 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 from queue import Empty, SimpleQueue
 from threading import Event
+from typing import Protocol
 
 from mopn.batch.job import Job, Outcome
 from mopn.batch.ledger import LEDGER_NAME, Ledger, open_ledger
-from mopn.batch.summary import SUMMARY_NAME, SummaryRow, summarise_counts, write_summary
+from mopn.batch.summary import (
+    STATISTICS,
+    SUMMARY_NAME,
+    SummaryRow,
+    summarise_counts,
+    total_columns,
+    write_summary,
+)
 from mopn.batch.tree import Video
 from mopn.batch.workers import Submit
-from mopn.csv_text import distinct
+from mopn.csv_text import distinct, escape_cell
 from mopn.errors import MopnError
 from mopn.files import EarlierOutputs, atomic_write, check_outputs, remove_partials
-from mopn.scene.measures import all_series
 
 POLL_SECONDS = 0.2  # between two checks for a request to stop
 MAX_NAME_BYTES = 220  # of the usual 255, with room for the name a file has while being written
@@ -52,7 +59,7 @@ def csv_names(videos: Sequence[str], earlier: Mapping[str, str]) -> dict[str, st
     return names
 
 
-def _outcome_of(task: Future[Outcome]) -> Outcome:
+def outcome_of(task: Future[Outcome]) -> Outcome:
     """Turns any exception into a failed video, so that the others go on."""
     if error := task.exception():
         lines = f"{type(error).__name__}: {error}".strip().splitlines()
@@ -60,26 +67,48 @@ def _outcome_of(task: Future[Outcome]) -> Outcome:
     return task.result()
 
 
-def _make_folder(folder: Path) -> None:
+def make_folder(folder: Path) -> None:
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except FileExistsError as error:
         raise MopnError(f"cannot write to {folder}: it is not a folder") from error
 
 
+class Work(Protocol):
+    """One run, over videos or over cameras."""
+
+    rows: dict[str, SummaryRow]
+    pending: list[Video]
+
+    @property
+    def tasks(self) -> int:
+        """How many things workers will be given."""
+
+    def prepare(self, inputs: Sequence[Path]) -> None: ...
+
+    def write_summary(self) -> None: ...
+
+    def count(self, submit: Submit, stop: Event) -> Iterator[float]: ...
+
+
 class Batch:
     """One run over some videos: those still to count, and the summary row of each."""
 
-    def __init__(self, videos: Sequence[Video], folder: Path, job: Job, ledger: Ledger):
+    def __init__(
+        self,
+        videos: Sequence[Video],
+        job: Job,
+        say: Callable[[str], None],
+        folder: Path,
+        ledger: Ledger,
+    ):
+        self._job = job
+        self._say = say
         self._folder = folder
         self._ledger = ledger
         self._csv_names = csv_names([video.name for video in videos], ledger.earlier_names)
-        scene = job.geometry.file if job.geometry else None
-        zones = [zone.name for zone in scene.zone] if scene else []
-        lines = [line.name for line in scene.line] if scene else []
-        self._total_columns = [
-            series.column for series in all_series(zones, lines) if series.measure.rollup == "sum"
-        ]
+        zones = list(job.geometry.zones) if job.geometry else []
+        self._total_columns = total_columns(job.geometry)
         self._problem_column = distinct([*zones, "problem"])[-1]
         self.rows = {
             video.name: ledger.finished(video)
@@ -90,36 +119,43 @@ class Batch:
         # Largest first, so that no long video starts while the other workers run dry.
         self.pending = sorted(pending, key=lambda video: -video.size)
 
+    @property
+    def tasks(self) -> int:
+        return len(self.pending)
+
     def prepare(self, inputs: Sequence[Path]) -> None:
         """Makes the folders, clears what a killed run left, and refuses to overwrite an input."""
         outputs = [self._folder / self._csv_names[video.name] for video in self.pending]
         for folder in {self._folder, *(path.parent for path in outputs)}:
-            _make_folder(folder)
+            make_folder(folder)
             remove_partials(folder, "*.csv")
         check_outputs([self._folder / SUMMARY_NAME, *outputs], inputs)
 
     def write_summary(self) -> None:
-        write_summary(self._folder / SUMMARY_NAME, self.rows.values(), self._total_columns)
+        columns = [*STATISTICS, *map(escape_cell, self._total_columns)]
+        write_summary(self._folder / SUMMARY_NAME, self.rows.values(), "video", columns)
 
-    def count(self, submit: Submit, stop: Event) -> Iterator[tuple[Video, Outcome]]:
-        """Counts the pending videos until `stop`, and gives each outcome once it is saved."""
+    def count(self, submit: Submit, stop: Event) -> Iterator[float]:
+        """Counts the pending videos until `stop`. Yields the bytes of each, once it is saved."""
         finished: SimpleQueue[tuple[Video, Future[Outcome]]] = SimpleQueue()
 
         def on_done(video: Video, task: Future[Outcome]) -> None:
             finished.put((video, task))
 
         for video in self.pending:
-            submit(video.path).add_done_callback(partial(on_done, video))
+            submit(video.path, self._job).add_done_callback(partial(on_done, video))
         remaining = len(self.pending)
         while remaining and not (stop.is_set() and finished.empty()):
             try:
                 video, task = finished.get(timeout=POLL_SECONDS)
             except Empty:
                 continue
-            outcome = _outcome_of(task)
+            outcome = outcome_of(task)
             self._save(video, outcome)
             remaining -= 1
-            yield video, outcome
+            for message in filter(None, [*outcome.messages, outcome.problem]):
+                self._say(f"{video.name}: {message}")
+            yield video.size
 
     def _save(self, video: Video, outcome: Outcome) -> None:
         """Updates the video's row. If it has a CSV, writes that and records it in the ledger."""
@@ -140,21 +176,20 @@ class Batch:
 
 @contextmanager
 def open_batch(
-    videos: Sequence[Video],
+    make_batch: Callable[[Path, Ledger], Work],
     folder: Path,
-    job: Job,
-    other_inputs: Sequence[Path],
+    fingerprint: str,
+    inputs: Sequence[Path],
     say: Callable[[str], None],
-) -> Iterator[Batch]:
+) -> Iterator[Work]:
     """Locks and prepares the output folder, and writes the summary at the start and the end.
 
     A summary of other options is kept under another name, unless the run gets to its end.
     """
-    inputs = [*other_inputs, *(video.path for video in videos if video.stamp)]
-    _make_folder(folder)
+    make_folder(folder)
     check_outputs([folder / LEDGER_NAME], inputs)
-    with open_ledger(folder, job.fingerprint) as ledger:
-        batch = Batch(videos, folder, job, ledger)
+    with open_ledger(folder, fingerprint) as ledger:
+        batch = make_batch(folder, ledger)
         batch.prepare(inputs)
         earlier = EarlierOutputs()
         if ledger.has_other_options:

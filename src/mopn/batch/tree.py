@@ -8,6 +8,7 @@ from pathlib import Path
 from mopn.errors import MopnError
 from mopn.video.folders import Listing
 
+OWN_SUFFIXES = (".csv", ".html", ".jsonl", ".mopn", ".toml")  # results, scenes and models
 SAMPLE_BYTES = 2**16  # read from each end of a video, to tell when it has changed
 
 
@@ -62,5 +63,5 @@ class Tree:
         listing = Listing.of(top)
         if not listing.videos:
             raise MopnError(f"there are no videos under {folder}")
-        skipped = [path for path in listing.others if path.suffix != ".csv"]  # those may be results
+        skipped = [path for path in listing.others if path.suffix not in OWN_SUFFIXES]
         return cls([Video.at(path, top) for path in listing.videos], skipped, listing.unreadable)

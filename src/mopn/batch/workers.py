@@ -6,13 +6,14 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor, ThreadPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import AbstractContextManager, ExitStack, contextmanager
-from functools import partial
+from functools import cache, partial
 from multiprocessing import get_context
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from threading import Event, local
 
-from mopn.batch.job import Job, Outcome, count_in_worker, count_video
+from mopn.batch.job import Job, Outcome, count, count_in_worker
+from mopn.batch.parts import Part
 from mopn.batch.watchdog import exit_with_driver
 
 RETRIES = 2  # after a worker's death; a video that kills three is taken for the cause
@@ -20,9 +21,9 @@ WORKER_DIED = Outcome(
     "failed", f"its worker died on each of {1 + RETRIES} tries: it crashed, or ran out of memory"
 )
 
-# Queues one video to be counted.
-Submit = Callable[[Path], Future[Outcome]]
-# Starts workers for a job and a number of videos. Leaving the context abandons unfinished work.
+# Queues one video, or one part of a recording, to be counted.
+Submit = Callable[[Path | Part, Job], Future[Outcome]]
+# Starts workers for the usual job and a number of tasks. Leaving abandons unfinished work.
 StartWorkers = Callable[[Job, int], AbstractContextManager[Submit]]
 
 
@@ -45,14 +46,14 @@ def _thread_pool(size: int) -> Iterator[tuple[ThreadPoolExecutor, Event]]:
 
 
 @contextmanager
-def in_processes(job: Job, videos: int, *, at_once: int | None = None) -> Iterator[Submit]:
+def in_processes(job: Job, tasks: int, *, at_once: int | None = None) -> Iterator[Submit]:
     """Counts videos in worker processes, and replaces any that dies.
 
     Each worker is a pool of one process, looked after by one thread. A death breaks a whole pool,
     so one larger pool would lose every video in progress.
     """
     cores = _core_count()
-    workers = min(at_once or max(1, cores // (job.options.threads or 1)), videos)
+    workers = min(at_once or max(1, cores // (job.options.threads or 1)), tasks)
     threads = job.options.threads or max(1, cores // workers)
     context = get_context("spawn")  # a fork would inherit other threads' locks
     worker_end, driver_end = context.Pipe(duplex=False)
@@ -65,14 +66,14 @@ def in_processes(job: Job, videos: int, *, at_once: int | None = None) -> Iterat
             signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
         return worker
 
-    def count(path: Path) -> Outcome:
+    def count_with_retries(work: Path | Part, job: Job) -> Outcome:
         for _ in range(1 + RETRIES):
             if stop.is_set():
                 break
             if getattr(this_thread, "worker", None) is None:
                 this_thread.worker = start_worker()
             try:
-                return this_thread.worker.submit(count_in_worker, path, job, threads).result()
+                return this_thread.worker.submit(count_in_worker, work, job, threads).result()
             except BrokenProcessPool:
                 this_thread.worker.shutdown()
                 this_thread.worker = None
@@ -86,14 +87,14 @@ def in_processes(job: Job, videos: int, *, at_once: int | None = None) -> Iterat
         driver_end,
     ):
         try:
-            yield lambda path: pool.submit(count, path)
+            yield lambda work, job: pool.submit(count_with_retries, work, job)
         finally:
             stop.set()  # before closing the pipe ends the workers, or they would be replaced
 
 
 @contextmanager
-def in_threads(job: Job, videos: int, *, at_once: int | None = None) -> Iterator[Submit]:
-    """Counts videos in threads that share one engine, as suits a GPU. A crash ends the run."""
-    engine = job.engine(job.options.threads)
-    with _thread_pool(min(at_once or _core_count(), videos)) as (pool, stop):
-        yield lambda path: pool.submit(count_video, path, job, engine, stop)
+def in_threads(job: Job, tasks: int, *, at_once: int | None = None) -> Iterator[Submit]:
+    """Counts videos in threads that share each model's engine, for a GPU. A crash ends the run."""
+    engine_of = cache(lambda job: job.engine(job.options.threads))
+    with _thread_pool(min(at_once or _core_count(), tasks)) as (pool, stop):
+        yield lambda work, job: pool.submit(count, work, job, engine_of(job.without_scene), stop)

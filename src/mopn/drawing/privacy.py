@@ -67,7 +67,7 @@ def _blur(thumbnail: Picture, window: int, size: Size) -> Picture:
     return cv2.resize(_soften(shapes), size, interpolation=cv2.INTER_CUBIC)
 
 
-def _blurred(frame: Frame) -> Frame:
+def blurred(frame: Frame) -> Frame:
     """The frame with no face or other detail left in it. Its pixels are made on request."""
     return replace(frame, picture=lambda size: _blur(_thumbnail(frame), PRIVACY.blur_window, size))
 
@@ -140,7 +140,7 @@ class PrivacyFilter:
         if self._privacy == "off":
             return frame
         if self._privacy == "blur":
-            return _blurred(frame)
+            return blurred(frame)
         time = frame.index if frame.time is None else frame.time
         if self._background is None or (result.flow is None and not self._background.shows(frame)):
             self._background = _Background(frame, result.count, time)

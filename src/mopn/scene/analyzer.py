@@ -109,6 +109,21 @@ class SceneAnalyzer:
             has_floor=self._geometry.floor is not None,
         )
 
+    def reread(self, reading: Reading) -> Reading:
+        """Give totals and alerts to the next reading, whose zones and crossings are known."""
+        result, zones = reading.result, dict(reading.zones)
+        if reading.crossed:
+            self._line_counter.totals += list(reading.crossed.values())
+        totals = self._by_line(self._line_counter.totals)
+        events = self._alerts.advance(result, lambda alert: self._value_of(alert, result, zones))
+        return replace(
+            reading,
+            lines={name: total if reading.crossed else None for name, total in totals.items()},
+            alerts=self._alerts.starts,
+            events=events,
+            has_floor=self._geometry.floor is not None,
+        )
+
     def finish(self) -> list[Event]:
         """End the alerts that are still on, and return their events."""
         return self._alerts.cut_short()

@@ -19,12 +19,13 @@ class SceneReader:
         self._rate: float | None = None
 
     def read(self, result: Result) -> Reading:
-        self._rate = result.rate
-        if self.geometry is None:
-            return Reading(result)
-        if self._analyzer is None:
-            self._analyzer = self._analyzer_of(self.geometry)
-        return self._analyzer.read(result)
+        analyzer = self._analyzer_for(result)
+        return analyzer.read(result) if analyzer else Reading(result)
+
+    def reread(self, reading: Reading) -> Reading:
+        """Runs the totals and alerts on through a reading of a part that was counted by itself."""
+        analyzer = self._analyzer_for(reading.result)
+        return analyzer.reread(reading) if analyzer else reading
 
     def change_scene(self, geometry: "SceneGeometry | None") -> list[Event]:
         """Reads on with another scene. Unchanged alerts run on; returns the ends of the others."""
@@ -39,6 +40,12 @@ class SceneReader:
     def finish(self) -> list[Event]:
         """Cuts short the alerts that are still on, and returns their ends. Reading may go on."""
         return self._analyzer.finish() if self._analyzer else []
+
+    def _analyzer_for(self, result: Result) -> "SceneAnalyzer | None":
+        self._rate = result.rate
+        if self.geometry and self._analyzer is None:
+            self._analyzer = self._analyzer_of(self.geometry)
+        return self._analyzer
 
     def _analyzer_of(self, geometry: "SceneGeometry") -> "SceneAnalyzer":
         from mopn.scene.analyzer import SceneAnalyzer  # its libraries would slow a plain start

@@ -2,32 +2,20 @@
 
 import math
 from collections import deque
+from contextlib import closing
 from dataclasses import dataclass
-from statistics import median
 
 from mopn.clock import Interval, Span, local_time
 from mopn.scene.measures import COUNT, ZONE_COUNT, Series
-from mopn.scene.readings import GAP_SECONDS, Reading
+from mopn.scene.readings import Reading
 from mopn.scene.rows import TIME_DECIMALS, Cell
+from mopn.sinks.report.pace import Pace
+from mopn.sinks.report.scales import Stretch
 from mopn.sinks.tables import Table
 from mopn.video.frame import Frame
 
 WITH_PEAKS = (COUNT, ZONE_COUNT)
-
-
-@dataclass(frozen=True)
-class IntervalSettings:
-    """What is a gap in the footage."""
-
-    gap_steps: float = 2.5
-    """A step between frames is a gap if it is this many usual ones, and over `GAP_SECONDS`."""
-    usual_steps: int = 5
-    """The usual step is the median of so many. Fewer follows a change of rate sooner."""
-    max_empty_rows: int = 100_000
-    """A gap of more intervals, as after a recorder's clock was reset, gets no rows."""
-
-
-INTERVALS = IntervalSettings()
+MAX_EMPTY_ROWS = 100_000  # a gap of more intervals, as after a recorder's clock was reset, has none
 
 
 @dataclass(slots=True)
@@ -55,31 +43,34 @@ class IntervalRows:
         self._interval = interval
         self._clock = first.result.recording_clock
         self._series = [each.series for each in first.measurements() if each.measure.stored]
-        self._steps = deque([1 / (first.result.rate or 1)], INTERVALS.usual_steps)
-        self._last_moment: float | None = None
-        self._last_was_seen = False
+        self._pace = Pace()
+        self._waiting: deque[Reading] = deque()  # until `_pace` says for how long each stood
+        self._seen_until = -math.inf
         self._begin(self._around(self._moment_of(first)))
 
     def write(self, _frame: Frame, reading: Reading) -> None:
-        moment = self._moment_of(reading)
-        seen_until = self._end_last_frame(moment)
-        if moment >= self._span.end:
-            self._move_to(moment)
-            self._seconds = max(0, seen_until - self._span.start)
-        self._last_moment, self._last_was_seen = moment, not reading.result.problem
-        self._is_seen |= self._last_was_seen
-        for each in reading.measurements():
-            # Sums take every frame, so that they add up to the running totals.
-            if each.sample is not None and (self._last_was_seen or each.rollup == "sum"):
-                self._rollups[each.series].add(each.sample)
+        self._waiting.append(reading)
+        if stretch := self._pace.add(self._moment_of(reading)):
+            self._add(self._waiting.popleft(), stretch)
 
     def close(self) -> None:
-        try:
-            if self._last_moment is not None:
-                self._end_last_frame(math.inf)
-                self._write_row()
-        finally:
-            self._table.close()
+        with closing(self._table):
+            for stretch in self._pace.finish():
+                self._add(self._waiting.popleft(), stretch)
+            self._write_row()
+
+    def _add(self, reading: Reading, stretch: Stretch) -> None:
+        if stretch.start >= self._span.end:
+            self._move_to(stretch.start)
+            self._seconds = max(0, self._seen_until - self._span.start)
+        is_seen = not reading.result.problem
+        if is_seen:
+            self._is_seen, self._seen_until = True, stretch.end
+            self._seconds += min(stretch.end, self._span.end) - stretch.start
+        for each in reading.measurements():
+            # Sums take every frame, so that they add up to the running totals.
+            if each.sample is not None and (is_seen or each.rollup == "sum"):
+                self._rollups[each.series].add(each.sample)
 
     def _moment_of(self, reading: Reading) -> float:
         """To the millisecond, as a frame's own row has it."""
@@ -98,24 +89,11 @@ class IntervalRows:
         self._is_seen = False
         self._rollups = {series: _Rollup() for series in self._series}
 
-    def _end_last_frame(self, next_moment: float) -> float:
-        """Counts the time for which the last frame stood, and gives when that ended if it saw."""
-        if self._last_moment is None:
-            return -math.inf
-        step, usual = next_moment - self._last_moment, median(self._steps)
-        self._steps.append(step)
-        if not self._last_was_seen:
-            return -math.inf
-        is_gap = step > max(GAP_SECONDS, INTERVALS.gap_steps * usual)
-        end = self._last_moment + (usual if is_gap else step)
-        self._seconds += min(end, self._span.end) - self._last_moment
-        return end
-
     def _move_to(self, moment: float) -> None:
         """Writes the intervals that end by `moment`."""
         while moment >= self._span.end:
             self._write_row()
-            is_far = moment - self._span.end > INTERVALS.max_empty_rows * self._interval.seconds
+            is_far = moment - self._span.end > MAX_EMPTY_ROWS * self._interval.seconds
             self._begin(self._around(moment if is_far else self._span.end))
 
     def _write_row(self) -> None:

@@ -97,14 +97,21 @@ class Run:
         self._listeners: list[Callable[[Event], None]] = [
             lambda event: say(in_words(event, self._clock))
         ]
-        self._summary = Summary()
+        self.summary = Summary()
         self._report: Report | None = None
         self._has_warned = False
         self._outage: Problem | None = None
 
     def add(self, frame: Frame, result: Result) -> None:
         """Reads the scene in one counted frame, and hands the reading to every sink."""
-        reading = self._reader.read(result)
+        self._write(frame, self._reader.read(result))
+
+    def add_from_part(self, frame: Frame, reading: Reading) -> None:
+        """The same for a reading that a worker made, which has no totals or alerts yet."""
+        self.summary.knows_speed = False
+        self._write(frame, self._reader.reread(reading))
+
+    def _write(self, frame: Frame, reading: Reading) -> None:
         if not self._writers:
             self._open(frame, reading)
         if None in reading.lines.values() and not self._has_warned:
@@ -114,7 +121,7 @@ class Run:
                 f"apart to follow anyone: "
                 f"that takes {1 / MAX_STEP_SECONDS:.0f} a second, with times."
             )
-        self._say_outage(result)
+        self._say_outage(reading.result)
         for write in self._writers:
             write(frame, reading)
         for event in reading.events:
@@ -163,7 +170,7 @@ class Run:
             self._writers.append(self._report.write)
             self._open_sinks.callback(self._write_report, self._report, files.report)
             self._listeners.append(self._report.announce)
-        self._writers.append(self._summary.write)
+        self._writers.append(self.summary.write)
         self._is_open = True
 
     def _say_what_is_known_of_times(self) -> None:
@@ -204,5 +211,5 @@ class Run:
             succeeded = error is None
         finally:
             self._settle_earlier_files(succeeded=succeeded)
-        if self._summary.frames:
-            self._say(f"{self._summary} {self._start or ''}".rstrip())
+        if self.summary.frames:
+            self._say(f"{self.summary} {self._start or ''}".rstrip())

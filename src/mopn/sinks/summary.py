@@ -30,35 +30,42 @@ class Summary:
 
     def __init__(self) -> None:
         self.frames = 0
-        self._problems: Counter[str] = Counter()
+        self.problems: Counter[str] = Counter()
+        self.peak: Result | None = None
+        self.last: Reading | None = None
+        self.last_tracked: Reading | None = None  # the last that has the lines' totals
+        self.knows_speed = True  # not if the frames were counted elsewhere
         self._total = 0.0
-        self._peak = 0.0
-        self._peak_location = ""
         self._start_time = 0.0  # of the first frame, so that loading the model is not timed
+
+    @property
+    def mean(self) -> float:
+        return self._total / max(1, self.frames - self.problems.total())
 
     def write(self, _frame: Frame, reading: Reading) -> None:
         result = reading.result
         if not self.frames:
             self._start_time = time.monotonic()
         self.frames += 1
+        self.last = reading
+        if reading.crossed:
+            self.last_tracked = reading
         if result.problem:
-            self._problems[result.problem] += 1
+            self.problems[result.problem] += 1
             return
         self._total += result.count
-        if result.count >= self._peak:
-            self._peak = result.count
-            self._peak_location = _location_of(result)
+        if self.peak is None or result.count > self.peak.count:
+            self.peak = result
 
     def __str__(self) -> str:
-        seen = self.frames - self._problems.total()
-        blind = blind_frames_in_words(self._problems)
-        if not seen:
+        blind = blind_frames_in_words(self.problems)
+        if self.peak is None:
             return blind
         if self.frames == 1:
-            return f"Counted 1 frame: {self._total:.1f} people."
-        speed = (self.frames - 1) / (time.monotonic() - self._start_time)
+            return f"Counted 1 frame: {self.mean:.1f} people."
+        rate = (self.frames - 1) / (time.monotonic() - self._start_time)
+        speed = f" at {rate:.1f} a second" if self.knows_speed else ""
         return (
-            f"Counted {self.frames:,} frames at {speed:.1f} a second: "
-            f"mean {self._total / seen:.1f} people, "
-            f"peak {self._peak:.1f} {self._peak_location}. {blind}"
+            f"Counted {self.frames:,} frames{speed}: mean {self.mean:.1f} people, "
+            f"peak {self.peak.count:.1f} {_location_of(self.peak)}. {blind}"
         ).rstrip()

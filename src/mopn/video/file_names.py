@@ -86,7 +86,7 @@ def _time_in(path: Path, *, month_first: bool) -> NamedTime | None:
     if name.startswith(MESSENGERS):
         return None
     if year_first:
-        return _named_time(*year_first.group("year", "month", "day"), year_first)
+        return _named_time(year_first["year"], year_first["month"], year_first["day"], year_first)
     if year_last:
         if year_last["mark"] == ".":  # as in Europe
             month_first = False

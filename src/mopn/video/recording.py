@@ -7,7 +7,7 @@ from datetime import tzinfo
 from pathlib import Path
 from typing import Self
 
-from mopn.arrays import Size, same_shape
+from mopn.arrays import same_shape
 from mopn.errors import IncompleteError, MopnError, UsageError
 from mopn.video.frame import Frame
 from mopn.video.placing import Placement, Segment, place
@@ -17,6 +17,7 @@ MAX_NAMED_FAULTS = 3
 
 
 def faults_in_words(faults: Sequence[str]) -> str:
+    faults = list(dict.fromkeys(faults))
     unnamed = len(faults) - MAX_NAMED_FAULTS
     return "; ".join([*faults[:MAX_NAMED_FAULTS], *[f"and {unnamed:,} more"] * (unnamed > 0)])
 
@@ -31,7 +32,9 @@ class Recording:
     placement: Placement
     files: Sequence[Path]
     faults: list[str] = field(default_factory=list)  # of the files that are not placed
-    shape: Size | None = None  # if set, pictures of another aspect ratio are left out
+    shape: tuple[float, float] | None = (
+        None  # if set, pictures of another aspect ratio are left out
+    )
     since: float = 0  # the seconds of it that are read
     until: float = math.inf
     rate: float | None = field(init=False)

@@ -3,6 +3,7 @@
 import json
 import shutil
 import subprocess
+import tracemalloc
 from datetime import datetime
 from xml.etree import ElementTree
 
@@ -10,11 +11,12 @@ import markers
 import openpyxl
 import pytest
 from footage import save
-from recordings import SMALL, film, write_scene
+from recordings import SMALL, blank, film, write_scene
 from scenes import box, scene
 
 import mopn
 from mopn.sinks import workbook
+from mopn.sinks.run import Run
 
 pytestmark = pytest.mark.usefixtures("fake_engines")
 BERLIN = ("--timezone", "Europe/Berlin")
@@ -121,6 +123,28 @@ def test_wrong_options_are_refused(cli, tmp_path, monkeypatch, options, cause):
     monkeypatch.chdir(tmp_path)
     save(tmp_path / "1.jpg", markers.picture(1))
     assert cli("count", tmp_path, *options).refused(cause, status=2)
+
+
+def test_a_day_takes_the_memory_of_an_hour(cli, fake_engines, tmp_path, monkeypatch):
+    hour = blank(tmp_path / "hour.mkv", seconds=4, times=list(range(0, 3600, 180)))
+    (tmp_path / "day").mkdir()
+    for number in range(24):
+        shutil.copy(hour, tmp_path / f"day/20260314_{number:02}0000.mkv")
+    held, add = {}, Run.add
+
+    def measuring(run, frame, result):
+        add(run, frame, result)
+        fake_engines[0].decoded.clear()
+        held.setdefault(frame.time // 3600, []).append(tracemalloc.get_traced_memory()[0])
+
+    monkeypatch.setattr(Run, "add", measuring)
+    outputs = ("--interval", "1m", "-o", tmp_path / "a.xlsx", "--report", tmp_path / "a.html")
+    tracemalloc.start()
+    try:
+        cli("count", tmp_path / "day", "--megapixels", 0.02, *outputs)
+    finally:
+        tracemalloc.stop()
+    assert min(held[23]) < min(held[1]) + 400_000  # under a kilobyte for each frame
 
 
 def test_json_lines_have_the_csvs_values(cli, marked_clip, tmp_path):

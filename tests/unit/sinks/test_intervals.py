@@ -96,9 +96,9 @@ def test_a_new_measure_gets_a_column_by_its_rollup(monkeypatch):
     assert [list(row.items())[-1] for row in rows] == [("hall_dwell", 15), ("hall_dwell", None)]
 
 
-def test_a_camera_that_is_slower_than_it_says_soon_has_no_gaps():
+def test_a_camera_that_is_slower_than_it_says_has_no_gaps():
     rows = interval_rows(list(readings_at(range(0, 120, 5), 0.04, None)), Interval(60))
-    assert rows[1]["seconds"] == 60
+    assert [row["seconds"] for row in rows] == [60, 60]
 
 
 def test_a_gap_of_years_gets_no_rows():
