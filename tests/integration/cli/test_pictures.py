@@ -23,6 +23,12 @@ def read(file):
     return np.asarray(Image.open(file).convert("RGB"))
 
 
+def pictures_in(report):
+    encoded = re.findall(r'src="data:image/\w+;base64,([^"]+)"', report.read_text("utf-8"))
+    pictures = [read(io.BytesIO(base64.b64decode(each))) for each in encoded]
+    return [each for each in pictures if len(each) > 100]  # not the legend
+
+
 def with_stripes(picture):
     """Fine detail at the top left, where the model sees nobody and nothing is drawn."""
     picture = picture.copy()
@@ -118,8 +124,16 @@ def test_privacy_applies_to_every_picture_and_not_to_the_counts(
     others = [read("p.png"), read("preview.png")[36:, 60:]]
     others += [picture for _, picture in decode("o.mp4")]
     assert {shows_stripes(each) for each in others} == {others_are_real}
-    encoded = re.findall(r'src="data:image/\w+;base64,([^"]+)"', (tmp_path / "r.html").read_text())
-    in_report = [read(io.BytesIO(base64.b64decode(each))) for each in encoded]
-    in_report = [each for each in in_report if len(each) > 100]  # not the legend
+    in_report = pictures_in(tmp_path / "r.html")
     assert len(in_report) >= 2
     assert {shows_stripes(each) for each in in_report} == {report_is_real}
+
+
+def test_a_batchs_report_is_blurred_even_after_a_run_that_was_not(cli, tmp_path):
+    pictures = [with_stripes(markers.picture([(200 + n, 150)])) for n in range(4)]
+    markers.film(tmp_path / "footage" / "hall" / "a.mp4", pictures)
+    command = ("batch", "footage", "-o", "out", "--cameras", "--workers", 1, "--megapixels", 0.02)
+    for flags, is_real in ((("--privacy", "off"), True), ((), False)):
+        assert cli(*command, *flags).status == 0
+        (report,) = (tmp_path / "out").rglob("*.html")
+        assert {shows_stripes(each) for each in pictures_in(report)} == {is_real}
