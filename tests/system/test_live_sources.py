@@ -2,6 +2,7 @@ import csv
 import signal
 import socket
 import time
+from datetime import datetime
 from functools import partial
 from http.server import BaseHTTPRequestHandler, SimpleHTTPRequestHandler
 from itertools import chain
@@ -87,6 +88,7 @@ def test_count_takes_a_stream_until_it_is_stopped(processes, loops, cli, fake_en
     refusal = cli("count", f"rtsp://admin:hunter2@127.0.0.1:{port}/hall?key=hunter2")
     assert (refusal.refused("401"), "hunter2" in refusal.err) == (True, False)
     options = ("-o", "a.csv", "--fps", 2, "--model", FROZEN_MODEL)
+    began = time.time()
     counting = processes.mopn("count", f"rtsp://admin:right@127.0.0.1:{port}/hall", *options)
     eventually(
         lambda: (tmp_path / "a.csv").exists() and (tmp_path / "a.csv").read_text().count("\n") > 4
@@ -97,6 +99,7 @@ def test_count_takes_a_stream_until_it_is_stopped(processes, loops, cli, fake_en
     assert counting.wait(60) == 0
     rows = list(csv.DictReader((tmp_path / "a.csv").read_text().splitlines()))
     assert min(float(row["count"]) for row in rows) > 10
+    assert began < datetime.fromisoformat(rows[0]["clock"]).timestamp() < time.time()
     assert (np.diff([float(row["time"]) for row in rows]) > 0).all()
 
 
@@ -143,6 +146,7 @@ def test_a_recording_on_a_web_server_is_counted_whole(fake_counter, tmp_path):
     markers.film(tmp_path / "a.mkv", [markers.picture(people) for people in range(12)], rate=2)
     with web_server(partial(SimpleHTTPRequestHandler, directory=tmp_path)) as url:
         counts = [(result.frame, result.count) for result in fake_counter.stream(f"{url}/a.mkv")]
+        assert {result.clock for result in fake_counter.stream(f"{url}/a.mkv")} == {None}
     assert counts == [(frame, frame) for frame in range(12)]
 
 

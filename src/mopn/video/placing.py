@@ -141,6 +141,7 @@ def _in_order(
             ambiguous.append(choices)
 
     def fit(choice: _Timed) -> tuple[bool, bool, bool]:
+        """Whether it ends as the file was written, has room, and has a neighbour there."""
         end = choice.moment + choice.video.seconds
         overlaps = [
             min(end, other.moment + other.video.seconds) - max(choice.moment, other.moment)
@@ -151,12 +152,13 @@ def _in_order(
         return abs(end - _modified(choice.video)) < 60, is_free, is_free and most > -60
 
     for first, second in sorted(ambiguous, key=lambda choices: _modified(choices[0].video)):
-        if fit(first) == fit(second) and not any(fit(first)[::2]):
+        first_fit, second_fit = fit(first), fit(second)
+        if first_fit == second_fit:
             doubts.append(
                 f"The time in {first.video.path.name} came twice, as the clocks went back, and is "
                 "taken as the first."
             )
-        timed.append(max(first, second, key=fit))
+        timed.append(second if second_fit > first_fit else first)
     return sorted(timed, key=lambda each: each.moment)
 
 
@@ -204,7 +206,9 @@ def _by_their_times(timed: Sequence[_Timed]) -> list[Segment] | None:
                 raise _refuse_two_cameras(latest, each)
         if segments[-1].end > end:
             latest, end = each, segments[-1].end
-    return None if hidden > PLACING.max_hidden_share * footage else segments
+    if hidden > PLACING.max_hidden_share * footage:
+        return None
+    return sorted(segments, key=lambda segment: segment.start)
 
 
 def _end_to_end(videos: Sequence[VideoFile | None]) -> list[Segment]:

@@ -1,9 +1,12 @@
 """A source made of one camera's video files, which run on from each other."""
 
 import math
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import tzinfo
+from functools import cached_property
+from operator import attrgetter
 from pathlib import Path
 from typing import Self
 
@@ -66,14 +69,19 @@ class Recording:
 
     def between(self, since: float, until: float) -> Self:
         """The part from `since` up to `until` seconds. Its frames are numbered from 0."""
-        segments = [
-            each for each in self.placement.segments if each.start < until and each.end > since
-        ]
+        segments, start_of = self.placement.segments, attrgetter("start")
+        first = bisect_left(segments, since - self._longest_seconds, key=start_of)
+        last = bisect_left(segments, until, key=start_of)
+        segments = [each for each in segments[first:last] if each.end > since]
         part = replace(
             self, placement=Placement(segments), files=[], faults=[], since=since, until=until
         )
         part.rate, part.length = self.rate, None
         return part
+
+    @cached_property
+    def _longest_seconds(self) -> float:
+        return max(segment.video.seconds for segment in self.placement.segments)
 
     @property
     def breaks(self) -> list[tuple[float, float]]:

@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import partial
 
 import pytest
+from fake_engine import FakeEngine, find_markers
 from footage import encode
 from paths import FROZEN_MODEL
 from recordings import SMALL, blank, film, write_scene
@@ -143,6 +144,18 @@ def test_only_a_part_that_failed_is_counted_again(batch, counted_parts, tmp_path
     counted_parts.clear()
     assert (batch("--interval", "6s").status, counted_parts) == (0, [6])
     assert [row["seconds"] for row in rows_of(table)] == ["6.000"] * 3
+
+
+@pytest.mark.parametrize(("hides_people", "people"), [(True, 0), (False, 6)])
+def test_a_part_keeps_its_fullest_frame_and_shows_people_only_if_asked(
+    tmp_path, hides_people, people
+):
+    film(tmp_path / "1.mp4", 5, 7)
+    (part,) = parts.divide(open_source(tmp_path), hides_people=hides_people)
+    engine = FakeEngine.for_options(EngineOptions(megapixels=SMALL[1]))
+    (tmp_path / "part").write_bytes(job.count(part, job.Job(b"", EngineOptions()), engine).part)
+    frame, _ = next(parts.PartReader(tmp_path / "part").readings(last_frame=-1))
+    assert len(find_markers(frame.picture(frame.size))[0]) == people
 
 
 def test_a_bad_file_or_camera_is_reported_and_the_rest_go_on(batch, tmp_path):
