@@ -77,7 +77,8 @@ def _named_time(year: str, month: str, day: str, found: re.Match[str]) -> NamedT
     time += timedelta(seconds=int(found["second"] or 0) + fraction)
     precision = 0 if found["fraction"] else 1 if found["second"] else 60
     is_separate = found.groupdict().get("between", "/") not in (None, "T")
-    return NamedTime(time, precision, before, after, is_separate and not (hour or found["colon"]))
+    is_bare = is_separate and not (found["colon"] or found["fraction"])
+    return NamedTime(time, precision, before, after, may_be_a_number=is_bare and not hour)
 
 
 def _time_in(path: Path, *, month_first: bool) -> NamedTime | None:
@@ -110,6 +111,16 @@ def _time_in(path: Path, *, month_first: bool) -> NamedTime | None:
     return _named_time(year, month, day, time_alone)
 
 
+def _are_numbered(times: Sequence[NamedTime]) -> bool:
+    """Whether what reads as times just after midnight is more likely 0001, 0002 and so on."""
+    if not (times and all(each.may_be_a_number for each in times)):
+        return False
+    numbers = {(each.time.minute * 60 + each.time.second) // each.precision for each in times}
+    if len(numbers) > 1:
+        return any(number + 1 in numbers for number in numbers)
+    return 1 <= min(numbers) <= (9 if times[0].precision > 1 else 1)
+
+
 def times_in_names(paths: Sequence[Path]) -> list[NamedTime | None]:
     """The time that each of one camera's files is named by, or None.
 
@@ -123,9 +134,7 @@ def times_in_names(paths: Sequence[Path]) -> list[NamedTime | None]:
         times = [
             one if one == other else None for one, other in zip(day_first, month_first, strict=True)
         ]
-    if all(time.may_be_a_number for time in times if time):
-        return [None] * len(paths)
-    return times
+    return [None] * len(paths) if _are_numbered(list(filter(None, times))) else times
 
 
 def camera_of(path: Path, top: Path) -> str:
