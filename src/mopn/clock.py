@@ -9,7 +9,7 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta, tzinfo
+from datetime import datetime, timedelta, timezone, tzinfo
 from difflib import get_close_matches
 from typing import NamedTuple, Self
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError, available_timezones
@@ -17,10 +17,21 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError, available_timezones
 from mopn.errors import UsageError
 
 MINUTE, HOUR, DAY = 60, 3600, 86400
-UNITS = {"s": 1, "m": MINUTE, "h": HOUR, "d": DAY}
+UNITS = {"s": 1, "m": MINUTE, "h": HOUR, "d": DAY, "w": 7 * DAY}
 MAX_INTERVAL_DAYS = 366
 FIRST_MONDAY = 4 * DAY  # of Unix time; intervals count from it, so seven days begin on a Monday
 YEARS = range(1971, 3000)  # beyond these, some systems cannot convert a time
+
+OFFSET = r"(?:UTC|GMT)? ?(?P<sign>[+-])(?P<hours>[01]?\d|2[0-3])(?::?(?P<minutes>[0-5]\d))?"
+# Not `fromisoformat`, which takes 08.30 for 08:00:00.3, and 08-15 for an hour and an offset.
+START = (
+    r"(?P<year>\d{4})(?P<dash>[-/.]?)(?P<month>\d\d)(?P=dash)(?P<day>\d\d)"
+    r"(?:[T_ -]?(?P<hour>\d\d?)(?:(?P<colon>[-.:]?)(?P<minute>\d\d)"
+    r"(?:(?P=colon)(?P<second>\d\d)(?:[.,](?P<fraction>\d+))?)?)?"
+    rf" ?(?P<half>[ap]m)? ?(?P<offset>{OFFSET}|Z|UTC|GMT)?)?"
+)
+# A capital M may be meant as a month.
+LENGTH = r"([0-9]{1,9}) ?(m|(?i:[shdw]|(?:sec|second|min|minute|hr|hour|day|week)s?))"
 
 
 def time_zone(name: str | None = None) -> tzinfo:
@@ -37,15 +48,22 @@ def time_zone(name: str | None = None) -> tzinfo:
             raise UsageError(
                 "cannot tell this computer's time zone: give a timezone, such as Europe/Berlin"
             ) from error
-    if re.fullmatch(r"[+-]([01]\d|2[0-3]):?[0-5]\d", name):
-        return datetime.strptime(name, "%z").tzinfo or UTC
+    if offset := re.fullmatch(OFFSET, name, re.IGNORECASE):
+        return _fixed_zone(offset)
     names = {each.lower(): each for each in available_timezones()}
     if name.lower() in names:
         return ZoneInfo(names[name.lower()])
-    names |= {each.rpartition("/")[2].lower(): each for each in sorted(names.values())}
+    # Only places are suggested: EST is near to CEST, and Etc/GMT+1 is an hour behind UTC.
+    places = sorted(each for each in names.values() if "/" in each and "Etc/" not in each)
+    names = {key.lower(): each for each in places for key in (each, each.rpartition("/")[2])}
     similar = get_close_matches(name.lower(), names, n=1, cutoff=0.8)
     example = names[similar[0]] if similar else "Europe/Berlin"
     raise UsageError(f"there is no time zone {name!r}: give a name such as {example}")
+
+
+def _fixed_zone(offset: re.Match[str]) -> tzinfo:
+    ahead = timedelta(hours=int(offset["hours"] or 0), minutes=int(offset["minutes"] or 0))
+    return timezone(-ahead if offset["sign"] == "-" else ahead)
 
 
 def local_time(moment: float, zone: tzinfo) -> datetime:
@@ -58,10 +76,23 @@ def moments_at(wall_time: datetime, zone: tzinfo) -> list[float]:
     return [] if first > second else sorted({first, second})
 
 
+def _read_datetime(text: str) -> datetime:
+    found = re.fullmatch(START, " ".join(text.split()), re.IGNORECASE)
+    if not found:
+        raise ValueError(text)
+    fields = ("year", "month", "day", "hour", "minute", "second")
+    year, month, day, hour, minute, second = (int(found[name] or 0) for name in fields)
+    if found["half"] and hour <= 12:
+        hour = hour % 12 + (12 if found["half"].lower() == "pm" else 0)
+    microsecond = int(f"{found['fraction'] or '':0<6.6}")
+    zone = _fixed_zone(found) if found["offset"] else None
+    return datetime(year, month, day, hour, minute, second, microsecond, zone)
+
+
 def parse_start(text: str, zone: tzinfo) -> float:
-    """The moment that ISO 8601 text names. Without an offset, it is on the zone's clocks."""
+    """The moment that a date, year first, and a time name. With no offset, they are the zone's."""
     try:
-        start = datetime.fromisoformat(text.strip())
+        start = _read_datetime(text)
     except ValueError:
         raise UsageError(
             f"cannot read the start {text!r}: write it as 2026-03-14T08:00, year first"
@@ -112,8 +143,8 @@ class Interval:
     @classmethod
     def parse(cls, text: str) -> Self:
         """Reads a length such as 30s, 15m, 1h or 1d."""
-        parts = re.fullmatch(r"([0-9]{1,9}) ?(s|m|min|h|d)", text.strip())
-        if not (parts and (seconds := int(parts[1]) * UNITS[parts[2][0]])):
+        parts = re.fullmatch(LENGTH, text.strip())
+        if not (parts and (seconds := int(parts[1]) * UNITS[parts[2][0].lower()])):
             raise UsageError(f"cannot read the interval {text!r}: write it as 30s, 15m, 1h or 1d")
         if (DAY % seconds and seconds % DAY) or seconds > MAX_INTERVAL_DAYS * DAY:
             raise UsageError(

@@ -1,6 +1,6 @@
 """Time zones, starts, and intervals on a local clock."""
 
-from datetime import datetime
+from datetime import datetime, timedelta, timezone
 from itertools import pairwise
 from zoneinfo import ZoneInfo
 
@@ -92,12 +92,63 @@ def test_footage_time_runs_on_evenly_while_the_clocks_go_back():
         ("2026-03-29T02:30", "the clocks went forward"),
         ("2026-10-25T02:30", r"2026-10-25T02:30:00\+02:00 or 2026-10-25T02:30:00\+01:00"),
         ("14/03/2026", "year first"),
+        ("2026-03-14+01:00", "cannot read"),
+        ("2026-02-30 08:00", "cannot read"),
         ("9999-12-31T23:59", "year"),
     ],
 )
 def test_a_start_that_names_no_one_moment_is_refused(text, cause):
     with pytest.raises(UsageError, match=cause):
         parse_start(text, BERLIN)
+
+
+@pytest.mark.parametrize(
+    ("text", "local"),
+    [
+        ("2026-03-14", "00:00"),
+        ("2026-03-14 8:15", "08:15"),
+        ("2026-03-14T08.15", "08:15"),
+        ("2026-03-14 08-15", "08:15"),
+        ("2026-03-14_08-15-30", "08:15:30"),
+        ("2026/03/14  08:15:30,25", "08:15:30.25"),
+        ("20260314081530", "08:15:30"),
+        ("2026-03-14 8pm", "20:00"),
+        ("2026-03-14 12:15 AM", "00:15"),
+        ("2026-03-14 08:15 UTC", "09:15"),
+        ("2026-03-14T08:15-05", "14:15"),
+        ("2026-03-14 08:15 GMT+5:30", "03:45"),
+    ],
+)
+def test_a_start_is_read_as_people_type_it(text, local):
+    assert parse_start(text, BERLIN) == moment(f"2026-03-14T{local}+01:00")
+
+
+@given(st.datetimes(datetime(1972, 1, 1), datetime(2100, 1, 1)), st.integers(-1439, 1439))
+def test_any_datetime_with_an_offset_is_read_back(time, minutes):
+    time = time.replace(tzinfo=timezone(timedelta(minutes=minutes)))
+    assert {parse_start(text, BERLIN) for text in (str(time), time.isoformat())} == {
+        time.timestamp()
+    }
+
+
+def test_an_interval_is_read_as_people_type_it():
+    texts = ["30 sec", "15min", "15 minutes", "1H", "2hrs", "1 Day", "1w"]
+    assert [Interval.parse(text).seconds for text in texts] == [
+        30,
+        900,
+        900,
+        3600,
+        7200,
+        86400,
+        604800,
+    ]
+
+
+@pytest.mark.parametrize(
+    ("name", "hours"), [("GMT+1", 1), ("utc-5", -5), ("+1", 1), ("UTC+05:30", 5.5), ("+0545", 5.75)]
+)
+def test_an_offset_is_read_as_people_type_it(name, hours):
+    assert local_time(0, time_zone(name)).utcoffset() == timedelta(hours=hours)
 
 
 def test_a_starts_own_offset_outranks_the_zone():
@@ -107,6 +158,11 @@ def test_a_starts_own_offset_outranks_the_zone():
 def test_a_zone_is_a_name_or_an_offset():
     assert time_zone("europe/berlin") == BERLIN
     assert local_time(0, time_zone("-03:30")).isoformat() == "1969-12-31T20:30:00-03:30"
-    for wrong, hint in [("Tokyo", "Asia/Tokyo"), ("Europe", "Europe/"), ("../x", "Europe/Berlin")]:
+    for wrong, hint in [
+        ("Tokyo", "Asia/Tokyo"),
+        ("Europe", "Europe/"),
+        ("../x", "Europe/Berlin"),
+        ("CEST", "Europe/"),
+    ]:
         with pytest.raises(UsageError, match=hint):
             time_zone(wrong)

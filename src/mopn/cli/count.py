@@ -87,6 +87,10 @@ def count(
     from mopn.video.recording import Recording
     from mopn.video.source import open_images
 
+    if start and more_images and not Path(more_images[0]).exists():
+        raise UsageError(
+            f"there is no file {more_images[0]}: if it is a part of the start, put that in quotes"
+        )
     zone = None if timezone is None else time_zone(timezone)
     row_interval = None if interval is None else Interval.parse(interval)
     if more_images:

@@ -65,6 +65,7 @@ def test_what_is_not_an_image_among_several_is_refused_first(cli, tmp_path, mark
     save(tmp_path / "a.png", markers.picture(1))
     assert cli("count", "a.png", marked_clip).refused("marked.mp4 is not an image", 2)
     assert cli("count", ".", "a.png").refused(". is not an image", 2)
+    assert cli("count", marked_clip, "--start", "2026-03-14", "08:00").refused("in quotes", 2)
     assert cli("count", "a.png", "b.png").refused("b.png: No such file")
 
 
