@@ -123,11 +123,18 @@ class RecordingClock:
         return self.at(seconds).isoformat(timespec="milliseconds")
 
 
-class Span(NamedTuple):
-    """The moments from `start` up to `end`, which is not one of them."""
+class Stretch(NamedTuple):
+    """The times from `start` up to `end`, which is not one of them."""
 
-    start: int
-    end: int
+    start: float
+    end: float
+
+    @property
+    def length(self) -> float:
+        return self.end - self.start
+
+    def overlap(self, other: "Stretch") -> float:
+        return max(0, min(self.end, other.end) - max(self.start, other.start))
 
 
 @dataclass(frozen=True)
@@ -153,7 +160,7 @@ class Interval:
             )
         return cls(seconds)
 
-    def around(self, moment: float, zone: tzinfo) -> Span:
+    def around(self, moment: float, zone: tzinfo) -> Stretch:
         """The interval that holds a moment."""
         moment = math.floor(moment)
         reach = self.seconds + DAY
@@ -164,12 +171,12 @@ class Interval:
             for number in {each + step for each in numbers for step in (-1, 0, 1)}
             for boundary in self._boundaries_at(FIRST_MONDAY + number * self.seconds, zone)
         ]
-        return Span(
+        return Stretch(
             max(each for each in boundaries if each <= moment),
             min(each for each in boundaries if each > moment),
         )
 
-    def spans(self, start: float, end: float, zone: tzinfo) -> Iterator[Span]:
+    def spans(self, start: float, end: float, zone: tzinfo) -> Iterator[Stretch]:
         """The whole intervals that hold the moments from `start` up to `end`, in order."""
         while start < end:
             span = self.around(start, zone)

@@ -1,16 +1,14 @@
 """A row for each interval of the local clock, rolled up as each measure declares."""
 
 import math
-from collections import deque
 from contextlib import closing
 from dataclasses import dataclass
 
-from mopn.clock import Interval, Span, local_time
+from mopn.clock import Interval, Stretch, local_time
 from mopn.scene.measures import COUNT, ZONE_COUNT, Series
 from mopn.scene.readings import Reading
 from mopn.scene.rows import TIME_DECIMALS, Cell
-from mopn.sinks.report.pace import Pace
-from mopn.sinks.report.scales import Stretch
+from mopn.sinks.pace import Pace
 from mopn.sinks.tables import Table
 from mopn.video.frame import Frame
 
@@ -43,23 +41,21 @@ class IntervalRows:
         self._interval = interval
         self._clock = first.result.recording_clock
         self._series = [each.series for each in first.measurements() if each.measure.stored]
-        self._pace = Pace()
-        self._waiting: deque[Reading] = deque()  # until `_pace` says for how long each stood
+        self._pace = Pace[Reading]()
         self._seen_until = -math.inf
         self._begin(self._around(self._moment_of(first)))
 
     def write(self, _frame: Frame, reading: Reading) -> None:
-        self._waiting.append(reading)
-        if stretch := self._pace.add(self._moment_of(reading)):
-            self._add(self._waiting.popleft(), stretch)
+        if settled := self._pace.add(self._moment_of(reading), reading):
+            self._add(*settled)
 
     def close(self) -> None:
         with closing(self._table):
-            for stretch in self._pace.finish():
-                self._add(self._waiting.popleft(), stretch)
+            for settled in self._pace.finish():
+                self._add(*settled)
             self._write_row()
 
-    def _add(self, reading: Reading, stretch: Stretch) -> None:
+    def _add(self, stretch: Stretch, reading: Reading) -> None:
         if stretch.start >= self._span.end:
             self._move_to(stretch.start)
             self._seconds = max(0, self._seen_until - self._span.start)
@@ -77,13 +73,13 @@ class IntervalRows:
         start = self._clock.start if self._clock else 0
         return round(start + (reading.result.time or 0), TIME_DECIMALS)
 
-    def _around(self, moment: float) -> Span:
+    def _around(self, moment: float) -> Stretch:
         if self._clock:
             return self._interval.around(moment, self._clock.zone)
         start = int(moment // self._interval.seconds) * self._interval.seconds
-        return Span(start, start + self._interval.seconds)
+        return Stretch(start, start + self._interval.seconds)
 
-    def _begin(self, span: Span) -> None:
+    def _begin(self, span: Stretch) -> None:
         self._span = span
         self._seconds = 0.0
         self._is_seen = False

@@ -3,9 +3,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mopn.clock import DAY, time_zone
-from mopn.sinks.report.pace import Pace
-from mopn.sinks.report.scales import ElapsedTime, LocalTime, Stretch
+from mopn.clock import DAY, Stretch, time_zone
+from mopn.sinks.pace import Pace
+from mopn.sinks.report.scales import ElapsedTime, LocalTime
 from mopn.sinks.report.timeline import Bucket, Timeline
 
 ZONES = ("Europe/Berlin", "Asia/Kathmandu", "Australia/Lord_Howe", "America/Santiago")
@@ -45,6 +45,8 @@ def test_a_timeline_stays_small_and_loses_nothing(points, scale):
 )
 def test_an_outage_is_a_step_unlike_those_around_it(steps, outages):
     pace, times = Pace(), np.cumsum([0, *steps])
-    starts, ends = np.array([*filter(None, map(pace.add, times)), *pace.finish()]).T
+    settled = [*filter(None, map(pace.add, times, times)), *pace.finish()]
+    starts, ends = np.array([stretch for stretch, _ in settled]).T
+    assert [item for _, item in settled] == list(times)
     assert starts.tolist() == times.tolist()
     assert [gap for gap in (starts[1:] - ends[:-1]).round(3) if gap] == outages

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
+from mopn.clock import Stretch
 from mopn.scene.readings import Event
 from mopn.sinks.report.alerts import Episode, Outcome, Threshold
-from mopn.sinks.report.scales import Stretch
 
 INSERT = """
 INSERT INTO alerts

@@ -12,13 +12,12 @@ from typing import NamedTuple
 import numpy as np
 
 from mopn.arrays import Array
-from mopn.clock import local_time
+from mopn.clock import Stretch, local_time
 from mopn.csv_text import as_csv, distinct, header_row
 from mopn.scene.measures import LINE_OUT, ZONE_COUNT, Rollup, all_series
 from mopn.server.clock import unix_time
 from mopn.server.storage.history import FOLLOWED, History, Sample
-from mopn.sinks.report.pace import PACE, Pace
-from mopn.sinks.report.scales import Stretch
+from mopn.sinks.pace import PACE, Pace
 
 DECIMALS = 3
 PAGE_CELLS = 20_000  # slots times columns, that are in memory at once
@@ -70,22 +69,21 @@ class Period:
         self._columns = list(self._list_columns())
         self._headings = distinct(column.heading for column in self._columns)
 
-    def _stretches(self) -> Iterator[Stretch]:
-        """Yield the time that each stored slot stands for."""
-        pace = Pace(self.seconds)
-        for stored in self.history.frames_around(self.camera, self.times, PACE.neighbours + 1):
-            if stretch := pace.add(*stored):
-                yield stretch
+    def _stretches(self) -> Iterator[tuple[Stretch, int]]:
+        """Yield the time that each stored slot stands for, and the slot."""
+        pace = Pace[int](self.seconds)
+        stored = self.history.frames_around(self.camera, self.times, PACE.neighbours + 1)
+        yield from filter(None, (pace.add(slot, slot, frames) for slot, frames in stored))
         yield from pace.finish()
 
     def _find_sources(self) -> Array:
         """Return for each slot the time of the stored one that stands for it, or OUTAGE."""
         sources = np.full(len(self.times), OUTAGE, np.int64)
-        for stretch in self._stretches():
+        for stretch, slot in self._stretches():
             first, last = (
                 max(0, round((each - self.times.start) / self.seconds)) for each in stretch
             )
-            sources[first:last] = stretch.start
+            sources[first:last] = slot
         return sources
 
     def _stored_for(self, slots: slice) -> range:

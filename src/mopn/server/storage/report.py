@@ -6,7 +6,7 @@ from datetime import tzinfo
 
 import numpy as np
 
-from mopn.clock import HOUR
+from mopn.clock import HOUR, Stretch
 from mopn.scene.geometry import SceneGeometry
 from mopn.scene.measures import COUNT, LINE_IN, WHOLE_PICTURE, ZONE_COUNT, ZONE_PER_M2
 from mopn.scene.schema import Line, Zone
@@ -16,7 +16,7 @@ from mopn.server.storage.period import Period, Slot
 from mopn.sinks.report.data import ReportData
 from mopn.sinks.report.page import render
 from mopn.sinks.report.pictures import Pictures
-from mopn.sinks.report.scales import LocalTime, Stretch
+from mopn.sinks.report.scales import LocalTime
 from mopn.sinks.report.timeline import Bucket
 
 UNMEASURED = Sample(time=0, kind="", name="", frames=0, total=0, low=math.nan, high=math.nan)

@@ -4,8 +4,8 @@ import heapq
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+from mopn.clock import Stretch
 from mopn.scene.readings import threshold_in_words
-from mopn.sinks.report.scales import Stretch
 
 MAX_LISTED_ALERTS = 10_000  # a megabyte or two, and 250 pages on paper
 Outcome = Literal["ended", "cut short", "still on"]

@@ -10,10 +10,11 @@ from dataclasses import dataclass, field
 from itertools import groupby
 from typing import NamedTuple
 
+from mopn.clock import Stretch
 from mopn.scene.measures import LINE_IN, LINE_OUT, ZONE_PER_M2, Series
 from mopn.sinks.report.alerts import Episode
 from mopn.sinks.report.data import ReportData, Row
-from mopn.sinks.report.scales import TOLERANCE, Stretch
+from mopn.sinks.report.scales import TOLERANCE
 from mopn.sinks.report.timeline import Bucket, Timeline
 
 MAX_GRID_STEPS = 5

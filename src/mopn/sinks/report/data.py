@@ -7,11 +7,11 @@ from functools import reduce
 from itertools import groupby
 from typing import NamedTuple
 
-from mopn.clock import DAY
+from mopn.clock import DAY, Stretch
 from mopn.scene.measures import ZONE_PER_M2, Measure, Series, all_series
 from mopn.scene.schema import Alert
 from mopn.sinks.report.alerts import Alerts, Threshold
-from mopn.sinks.report.scales import ElapsedTime, LocalTime, Stretch
+from mopn.sinks.report.scales import ElapsedTime, LocalTime
 from mopn.sinks.report.timeline import Bucket, Timeline, Week
 
 MAX_CHART_POINTS = 800  # a month still has one for each hour

@@ -1,22 +1,22 @@
 """Gathers the report of one run over footage."""
 
-from collections import deque
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from mopn.arrays import Array
+from mopn.clock import Stretch
 from mopn.drawing.options import REPORT_PRIVACY, Privacy
 from mopn.drawing.privacy import PrivacyFilter
 from mopn.files import write_text
 from mopn.scene.readings import Event, Reading
+from mopn.sinks.pace import Pace
 from mopn.sinks.report.alerts import Episode, Outcome, Threshold
 from mopn.sinks.report.data import ReportData
-from mopn.sinks.report.pace import Pace
 from mopn.sinks.report.page import render
 from mopn.sinks.report.pictures import PictureRecorder
-from mopn.sinks.report.scales import ElapsedTime, FrameNumbers, LocalTime, Stretch
+from mopn.sinks.report.scales import ElapsedTime, FrameNumbers, LocalTime
 from mopn.sinks.report.timeline import Bucket
 from mopn.video.frame import Frame
 
@@ -53,8 +53,7 @@ class Report:
         self._privacy = privacy
         self._filter = PrivacyFilter(privacy)
         self._pictures = PictureRecorder(scene, start)
-        self._pace = Pace()
-        self._could_see: deque[bool] = deque()  # for each frame that `_pace` has yet to answer
+        self._pace = Pace[bool]()  # of whether the camera could see
         self._last_frame = frame.index
         self._alerts_since: dict[int, float] = {}  # by the number of each that is on
         self.incomplete = ""  # why, if the run did not reach the source's end
@@ -76,9 +75,8 @@ class Report:
             data.untracked_frames += None in reading.lines.values()
             data.add(time, Bucket.of_frame(time, values))
             self._pictures.add(time, shown, reading)
-        self._could_see.append(not problem)
-        if stretch := self._pace.add(time):
-            self._cover(stretch)
+        if settled := self._pace.add(time, not problem):
+            self._cover(*settled)
 
     def announce(self, event: Event) -> None:
         if event.event == "start":
@@ -95,8 +93,8 @@ class Report:
         data = self._data
         if not data.frames:
             return
-        for stretch in self._pace.finish():
-            self._cover(stretch)
+        for settled in self._pace.finish():
+            self._cover(*settled)
         if data.period.length < data.timeline.width:  # such as a lone frame
             data.end_at(data.period.start + data.timeline.width)
         partial = f"This report covers only a part of the source: {self.incomplete}"
@@ -112,7 +110,7 @@ class Report:
         getters = ((measure.added or measure.value, name) for measure, name in self._data.series)
         return np.array([get(reading, name) for get, name in getters], float)
 
-    def _cover(self, stretch: Stretch) -> None:
+    def _cover(self, stretch: Stretch, could_see: bool) -> None:
         self._data.end_at(stretch.end)
-        if self._could_see.popleft():
+        if could_see:
             self._data.timeline.cover(stretch)

@@ -3,29 +3,14 @@
 import math
 from collections.abc import Iterator
 from datetime import datetime, tzinfo
-from typing import NamedTuple
 
-from mopn.clock import DAY, HOUR, MINUTE, Interval, local_time, moments_at
+from mopn.clock import DAY, HOUR, MINUTE, Interval, Stretch, local_time, moments_at
 
 TOLERANCE = 1e-6  # seconds, so that a time on a boundary falls into the stretch that it begins
 DASH = "\N{EN DASH}"
 MAX_TICKS = 8.5  # a day of 25 hours still has one every three
 MAX_SHORT_ROWS = 30  # of under an hour each
 MAX_HOURLY_ROWS = 49  # two days, over which the clocks may go back
-
-
-class Stretch(NamedTuple):
-    """The times from `start` up to `end`, which is not one of them."""
-
-    start: float
-    end: float
-
-    @property
-    def length(self) -> float:
-        return self.end - self.start
-
-    def overlap(self, other: "Stretch") -> float:
-        return max(0, min(self.end, other.end) - max(self.start, other.start))
 
 
 def _plural(number: float, noun: str) -> str:
@@ -162,7 +147,7 @@ class LocalTime(ElapsedTime):
     def around(self, time: float, width: float) -> Stretch:
         if width <= MINUTE:  # these are the same in every zone
             return super().around(time, width)
-        return Stretch(*Interval(int(width)).around(time + TOLERANCE, self.zone))
+        return Interval(int(width)).around(time + TOLERANCE, self.zone)
 
     def _date(self, time: float) -> str:
         local = self.at(time)

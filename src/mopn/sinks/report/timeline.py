@@ -6,8 +6,8 @@ from typing import Self, TypeVar
 import numpy as np
 
 from mopn.arrays import Array
-from mopn.clock import HOUR
-from mopn.sinks.report.scales import TOLERANCE, ElapsedTime, LocalTime, Stretch
+from mopn.clock import HOUR, Stretch
+from mopn.sinks.report.scales import TOLERANCE, ElapsedTime, LocalTime
 
 NOWHERE = Stretch(0, 0)
 Key = TypeVar("Key")
