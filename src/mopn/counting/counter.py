@@ -1,7 +1,7 @@
 """`Counter`, the Python API for counting."""
 
 import os
-from collections.abc import Generator, Iterator
+from collections.abc import Iterator
 from contextlib import closing
 from copy import copy
 from dataclasses import dataclass, field, replace
@@ -10,20 +10,21 @@ from pathlib import Path
 
 from mopn.clock import time_zone
 from mopn.counting.result import Result
-from mopn.counting.snapshot import Snapshot, StreamSnapshots
+from mopn.counting.snapshot import Snapshots
 from mopn.counting.stream import FrameStream, count_still
 from mopn.engines.options import EngineOptions, Engines
 from mopn.errors import UsageError
-from mopn.video.frame import Frame
 from mopn.video.memory import AnyImage, Frames, to_frame
 
+_STILLS = Snapshots()
 
-def _with_snapshots(counted: Generator[tuple[Frame, Result], None, None]) -> Iterator[Result]:
-    snapshots = StreamSnapshots()
-    with closing(counted):
+
+def _with_snapshots(stream: FrameStream, engines: Engines) -> Iterator[Result]:
+    snapshots = Snapshots(stream.source)
+    with closing(stream.count_by_kind(engines)) as counted:
         for frame, result in counted:
             yield replace(result, snapshot=snapshots.take(frame))
-    snapshots.compress()
+    snapshots.finish()
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,9 +48,7 @@ class Counter(EngineOptions):
     def count(self, image: AnyImage, *, bgr: bool = False) -> Result:
         """Counts one image: a path, a PIL image or an array, which is RGB unless it is `bgr`."""
         frame = to_frame(image, bgr=bgr)
-        snapshot = Snapshot(frame)
-        snapshot.compress()  # a program may keep the results of thousands of photographs
-        return replace(count_still(frame, self._engines.photographs), snapshot=snapshot)
+        return replace(count_still(frame, self._engines.photographs), snapshot=_STILLS.take(frame))
 
     def stream(
         self,
@@ -81,4 +80,4 @@ class Counter(EngineOptions):
             raise UsageError("these Frames have no times to thin out by: give them fps or times")
         else:  # a copy, since each stream has its own clock
             stream = FrameStream(copy(source), fps).with_clock(start, zone)
-        return _with_snapshots(stream.count_by_kind(self._engines))
+        return _with_snapshots(stream, self._engines)

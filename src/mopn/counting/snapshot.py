@@ -1,13 +1,17 @@
-"""The picture that a result keeps for `plot`, in little memory once its frame has passed."""
+"""The picture that a result keeps for `plot`, at little cost to a program that never plots."""
 
 import io
 import weakref
 from collections import deque
+from collections.abc import Callable
+from functools import partial
+from threading import Lock
 from typing import Self
 
 from mopn.video.frame import Frame
 from mopn.video.images import read_image, to_jpeg
 from mopn.video.sizing import Sizing
+from mopn.video.source import Source, read_again
 
 WHOLE_FRAMES = 2  # a loop holds its last result while it asks for the next
 PHOTOGRAPH_SIZING = Sizing(min_pixels=1, max_pixels=1920 * 1080)
@@ -16,20 +20,26 @@ JPEG_QUALITY = 85
 
 
 class Snapshot:
-    """A frame, or a JPEG of it. A pickle holds neither, so stored results show nobody."""
+    """A frame, or a way to get it back. A pickle holds neither, so stored results show nobody."""
 
     def __init__(self, frame: Frame | None = None):
-        self._kept: Frame | bytes | None = frame
+        self._kept: Frame | Callable[[], Frame] | None = frame
 
-    def compress(self) -> None:
-        if isinstance(frame := self._kept, Frame):
+    def shrink(self, source: Source | None = None) -> None:
+        """Lets the frame go if it can be read again from `source`, and else keeps a JPEG of it."""
+        if not isinstance(frame := self._kept, Frame):
+            return
+        if source and source.files:
+            self._kept = partial(read_again, source, frame.index, frame.time)
+        else:
             sizing = PHOTOGRAPH_SIZING if frame.time is None else VIDEO_SIZING
-            self._kept = to_jpeg(frame.picture(sizing.fit(frame.size)), JPEG_QUALITY)
+            jpeg = to_jpeg(frame.picture(sizing.fit(frame.size)), JPEG_QUALITY)
+            self._kept = lambda: Frame.of(read_image(io.BytesIO(jpeg)))
 
     def frame(self) -> Frame | None:
         """It may be smaller than the frame that was counted."""
         kept = self._kept
-        return Frame.of(read_image(io.BytesIO(kept))) if isinstance(kept, bytes) else kept
+        return kept() if callable(kept) else kept
 
     def __reduce__(self) -> tuple[type[Self], tuple[()]]:
         return type(self), ()
@@ -38,20 +48,25 @@ class Snapshot:
         return self
 
 
-class StreamSnapshots:
-    """Takes a stream's snapshots, and compresses those that the caller holds on to."""
+class Snapshots:
+    """Takes snapshots, and shrinks the older ones. One that nobody holds costs nothing."""
 
-    def __init__(self) -> None:
+    def __init__(self, source: Source | None = None):
+        self._source = source
         self._recent: deque[weakref.ref[Snapshot]] = deque()
+        self._lock = Lock()
 
     def take(self, frame: Frame) -> Snapshot:
         snapshot = Snapshot(frame)
-        self._recent.append(weakref.ref(snapshot))
-        self.compress(keep=WHOLE_FRAMES)
+        with self._lock:
+            self._recent.append(weakref.ref(snapshot))
+            older = self._recent.popleft()() if len(self._recent) > WHOLE_FRAMES else None
+        if older:
+            older.shrink(self._source)
         return snapshot
 
-    def compress(self, keep: int = 0) -> None:
-        """Compresses all but the newest few. One that nobody holds is gone, and costs nothing."""
-        while len(self._recent) > keep:
-            if snapshot := self._recent.popleft()():
-                snapshot.compress()
+    def finish(self) -> None:
+        """Shrinks the last ones to JPEGs, which outlast a temporary file."""
+        for reference in self._recent:
+            if snapshot := reference():
+                snapshot.shrink()

@@ -25,6 +25,7 @@ WEBCAM = re.compile(r"(webcam:)?([0-9]{1,2})")
 WEBCAM_LINKS = "/dev/v4l/"  # which exist only while the webcam is plugged in
 RATES = (1e-9, 1e9)  # frames a second; far enough beyond these, times overflow
 TIMESTAMP_ROUNDING = 1e-3  # seconds; Matroska keeps time in whole milliseconds
+SAME_TIME_SECONDS = 1e-4  # by which a frame's time may differ after a seek
 
 
 class Source(Protocol):
@@ -157,6 +158,21 @@ def _first_of_each_slot(frames: Iterable[Frame], fps: float) -> Iterator[Frame]:
         if slot > last_slot:
             last_slot = slot
             yield frame
+
+
+def read_again(source: Source, index: int, time: float | None) -> Frame:
+    """The frame of a source of files that had this index and time."""
+    since = (time or 0) - SAME_TIME_SECONDS
+    frames: Iterable[Frame]
+    if isinstance(source, VideoFile):
+        frames = source.frames(since)
+    elif isinstance(source, Recording):  # a file's last frame may lie after its stated end
+        frames = (each for each in source.between(since - 1, since + 1) if (each.time or 0) > since)
+    else:
+        frames = ImageFiles([source.files[index]])
+    for frame in frames:
+        return frame
+    raise MopnError(f"cannot read frame {index} again: the footage has changed")
 
 
 def frames_at(footage: Path | tuple[Path, ...], wanted: Collection[int]) -> Iterator[Frame]:

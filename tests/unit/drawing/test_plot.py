@@ -6,13 +6,15 @@ import tracemalloc
 import markers
 import numpy as np
 import pytest
+from footage import encode
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 from scenes import box, result_with
 
 import mopn
-from mopn.counting.snapshot import Snapshot
+from mopn.counting import snapshot
+from mopn.video.images import to_jpeg
 
 
 def difference(image, picture):
@@ -40,9 +42,44 @@ def test_kept_results_hold_far_less_than_their_frames(fake_counter):
     assert held / len(results) < picture.nbytes / 8
 
 
-def test_a_loop_that_keeps_no_result_compresses_no_frame_but_its_last(fake_counter, monkeypatch):
-    compressed = []
-    monkeypatch.setattr(Snapshot, "compress", lambda _: compressed.append(1))
+@pytest.fixture
+def compressed(monkeypatch):
+    """Has an entry for each frame that was made a JPEG."""
+    calls = []
+    monkeypatch.setattr(snapshot, "to_jpeg", lambda *given: calls.append(1) or to_jpeg(*given))
+    return calls
+
+
+@pytest.mark.parametrize("name", ["0.mp4", "0.avi", "0.ts", "videos", "images"])
+def test_kept_results_of_files_read_their_own_frames_again(
+    fake_counter, compressed, tmp_path, name
+):
+    greys = range(30, 130, 4)
+    pictures = [np.full((96, 128, 3), grey, np.uint8) for grey in greys]
+    source = tmp_path / name
+    if name == "images":
+        source.mkdir()
+        for index, picture in enumerate(pictures):
+            Image.fromarray(picture).save(source / f"{index}.png")
+    elif name == "videos":
+        source.mkdir()
+        encode(source / "1.mp4", pictures[:15], rate=2)
+        encode(source / "2.mp4", pictures[15:], rate=2)
+    else:
+        encode(source, pictures, rate=2)
+    results = list(fake_counter.stream(source))
+    assert len(compressed) == 2
+    shown = [np.asarray(result.plot())[5, 5, 1] for result in results]
+    assert shown == pytest.approx(list(greys), abs=1.5)
+
+
+def test_a_loop_over_single_images_compresses_none(fake_counter, compressed):
+    for _ in range(5):
+        result = fake_counter.count(markers.picture(1))
+    assert (round(result.count), compressed) == (1, [])
+
+
+def test_a_loop_that_keeps_no_result_compresses_no_frame_but_its_last(fake_counter, compressed):
     scene = mopn.Scene({"size": (640, 480), "zone": [{"name": "a", "polygon": box(0, 0, 99, 99)}]})
     frames = mopn.Frames([markers.picture(1)] * 8, fps=10)
     assert [each.result.frame for each in scene.read(fake_counter.stream(frames))] == [*range(8)]
