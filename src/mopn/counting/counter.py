@@ -66,7 +66,9 @@ class Counter(EngineOptions):
         rate at which a folder's images were taken. `fingerprint` trusts a camera's own certificate.
         `start` is when the footage began, and `timezone` names the zone of `Result.clock`.
         """
-        zone = None if timezone is None else time_zone(str(timezone))
+        zone = start.tzinfo if isinstance(start, datetime) else None
+        if timezone is not None:
+            zone = time_zone(str(timezone))
         if isinstance(source, str | os.PathLike):
             stream = FrameStream.open(source, fps, folder_fps, fingerprint, start, zone)
         elif not isinstance(source, Frames):

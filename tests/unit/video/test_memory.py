@@ -196,3 +196,10 @@ def test_datetimes_give_the_clock_across_a_change_of_the_clocks(fake_counter, ti
         (0, "2026-03-29T01:59:59+01:00"),
         (1, "2026-03-29T03:00:00+02:00"),
     ]
+
+
+@pytest.mark.parametrize(("timezone", "shown"), [(None, "08:00+05:45"), ("UTC", "02:15+00:00")])
+def test_the_clock_is_in_the_zone_of_its_start_unless_one_is_named(fake_counter, timezone, shown):
+    start = pd.Timestamp("2026-03-14 08:00", tz="Asia/Kathmandu")
+    (result,) = fake_counter.stream(mopn.Frames([RGB], fps=1), start=start, timezone=timezone)
+    assert result.clock.isoformat(timespec="minutes") == f"2026-03-14T{shown}"
