@@ -56,11 +56,12 @@ class _BySteps(Dataset[T], Generic[T]):
 def prefetch_batches(
     make: Callable[..., T], first_step: int, accelerator: Accelerator
 ) -> Iterator[T]:
-    """Yields this process's batches without end. For a GPU, spare cores make them in advance."""
+    """Yields this process's batches without end. Any spare cores make them in advance."""
     own = partial(make, process=accelerator.process_index, processes=accelerator.num_processes)
-    workers = 0
+    cores = os.cpu_count() or 1
     if accelerator.device.type == "cuda":
-        spare_cores = (os.cpu_count() or 1) // torch.cuda.device_count() - 1
-        workers = min(max(spare_cores, 0), MAX_LOADERS)
+        workers = min(max(cores // torch.cuda.device_count() - 1, 0), MAX_LOADERS)
+    else:
+        workers = int(cores // accelerator.num_processes > torch.get_num_threads())
     steps = range(first_step, sys.maxsize)
     return iter(DataLoader(_BySteps(own), batch_size=None, sampler=steps, num_workers=workers))

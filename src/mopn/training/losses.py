@@ -16,7 +16,7 @@ class LossSettings:
     """The weight of their errors against the Poisson deviance. More favours sums over places."""
     crowded_people: float = 20
     """People in a crop beyond which each one counts for less."""
-    false_positive_weight: float = 0.8
+    false_positive_weight: float = 0.5
     """The extra cost of a person's worth of density in a block that holds nobody."""
     sparse_people: float = 8
     """Takes the place of `crowded_people` where false positives cost extra."""

@@ -1,6 +1,7 @@
 """What one stage trains, and the loss of a batch."""
 
 import torch
+from timm.optim import Muon
 from torch import Tensor, nn
 
 from mopn.nn.network import Network
@@ -25,21 +26,24 @@ class Objective(nn.Module):
         self.recurrent_state: list[Tensor] = []  # the last frame's, for a batch that continues
 
     def optimizer(self) -> torch.optim.Optimizer:
-        """Makes an AdamW. Each group has a `rate_factor`, which multiplies the stage's rate."""
+        """Makes the stage's optimizer. Each group's `rate_factor` multiplies the stage's rate."""
         groups: dict[tuple[float, float], list[Tensor]] = {}
         for name, weight in self.network.named_parameters():
             if weight.requires_grad:
-                rate_factor = self.stage.fusion_rate_factor if ".fusions." in name else 1
                 decay = self.recipe.weight_decay if weight.dim() > 1 else 0
-                groups.setdefault((rate_factor, decay), []).append(weight)
-        return torch.optim.AdamW(
-            [
-                {"params": weights, "rate_factor": rate_factor, "weight_decay": decay}
-                for (rate_factor, decay), weights in groups.items()
-            ],
-            lr=self.stage.learning_rate,
-            fused=True,
-        )
+                groups.setdefault((self._rate_factor(name), decay), []).append(weight)
+        settings = [
+            {"params": weights, "rate_factor": rate_factor, "weight_decay": decay}
+            for (rate_factor, decay), weights in groups.items()
+        ]
+        if self.stage.optimizer == "muon":
+            return Muon(settings, lr=self.stage.learning_rate, nesterov=True)
+        return torch.optim.AdamW(settings, lr=self.stage.learning_rate, fused=True)
+
+    def _rate_factor(self, weight_name: str) -> float:
+        if weight_name.startswith("extractor."):
+            return self.stage.extractor_rate_factor
+        return self.stage.fusion_rate_factor if ".fusions." in weight_name else 1
 
     def forward(self, batch: Batch) -> Tensor:
         """Runs the network on a batch, and gives its loss."""

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Literal
 
 from torch import Tensor
 
@@ -46,6 +46,10 @@ class Stage:
     """The share of the rate from which it rises."""
     fusion_rate_factor: float = 1.0
     """The new fusion layers learn this much faster than the copied ones."""
+    extractor_rate_factor: float = 1.0
+    """The extractor learns at this share of the rate. Less keeps more of what it was taught."""
+    optimizer: Literal["adamw", "muon"] = "adamw"
+    """Muon learns more from each step of a long run. It needs bf16 to be quick."""
     crops: Crops | None = None
     """None takes whole frames in order, two at a time."""
     freezes_stem: bool = False
@@ -109,6 +113,29 @@ class Recipe:
         return replace(self, stages=tuple(stages))
 
 
+# Larger crops and frozen batch norm, because that is how the network will be run.
+_SETTLING = Stage(
+    name="settling",
+    trains=SINGLE_FRAME,
+    share=0.14,
+    learning_rate=8e-5,
+    final_learning_rate=0,
+    crops=Crops(side=384, shots=4),
+)
+
+_MOTION = Stage(
+    name="motion",
+    trains=MOTION,
+    share=0.14,
+    learning_rate=1e-4,
+    final_learning_rate=0,
+    fusion_rate_factor=30,
+    crops=Crops(side=256, shots=1, length=8),
+    flicker_weight=2,
+    keeps_best=False,
+    keeps_mean_count=True,
+)
+
 _FAST = Recipe(
     name="fast",
     spec=presets.FAST,
@@ -123,27 +150,8 @@ _FAST = Recipe(
             updates_batch_norm=True,
             keeps_best=False,
         ),
-        # Larger crops and frozen batch norm, because that is how the network will be run.
-        Stage(
-            name="settling",
-            trains=SINGLE_FRAME,
-            share=0.14,
-            learning_rate=8e-5,
-            final_learning_rate=0,
-            crops=Crops(side=384, shots=4),
-        ),
-        Stage(
-            name="motion",
-            trains=MOTION,
-            share=0.14,
-            learning_rate=1e-4,
-            final_learning_rate=0,
-            fusion_rate_factor=30,
-            crops=Crops(side=256, shots=1, length=8),
-            flicker_weight=2,
-            keeps_best=False,
-            keeps_mean_count=True,
-        ),
+        _SETTLING,
+        _MOTION,
     ),
     epochs=50,
     epochs_between_validations=4,
@@ -154,24 +162,43 @@ _FAST = Recipe(
     mixed_precision=True,
 )
 
-# The general mix validates on stills, which cannot show a drift in the motion decoder's mean count.
-# So its flicker term, which pulls that count down, is weak, and most of its change is undone.
-_FAST_ON_GENERAL_MIX = (
-    replace(
-        _FAST,
-        spec=presets.FAST.model_copy(update={"max_unexplained_share": 0.5}),
-        loss=losses.with_false_positive_penalty,
-    )
-    .with_stage(0, share=0.85, learning_rate=8e-4, final_learning_rate=4e-5, freezes_stem=True)
-    .with_stage(1, share=0.07, freezes_stem=True, keeps_best=False)
-    .with_stage(
-        2,
-        share=0.08,
-        crops=Crops(side=256, shots=1, length=5),
-        flicker_weight=0.5,
-        keeps_mean_count=False,
-        pull_back=0.7,
-    )
+_FIRST_LESSONS = Stage(
+    name="baseline",
+    trains=SINGLE_FRAME,
+    share=0.5,
+    learning_rate=2.4e-3,
+    final_learning_rate=1.6e-3,
+    warmup_share=0.01,
+    extractor_rate_factor=0.33,
+    optimizer="muon",
+    crops=Crops(side=256, shots=8),
+    freezes_stem=True,
+    updates_batch_norm=True,
+    keeps_best=False,
+)
+
+_FAST_ON_GENERAL_MIX = replace(
+    _FAST,
+    spec=presets.FAST.model_copy(update={"max_unexplained_share": 0.5}),
+    loss=losses.with_false_positive_penalty,
+    epochs=135,
+    epochs_between_validations=12,
+    weight_decay=0.03,
+    stages=(
+        _FIRST_LESSONS,
+        replace(_FIRST_LESSONS, name="taught", learning_rate=1.6e-3, final_learning_rate=4e-5),
+        replace(_SETTLING, share=0.015, learning_rate=4e-5, freezes_stem=True, keeps_best=False),
+        # The mix validates on stills, which cannot show a drift in the motion decoder's mean count.
+        # So its flicker term, which pulls that count down, is weak, and most of its change is undone.
+        replace(
+            _MOTION,
+            share=0.008,
+            crops=Crops(side=256, shots=1, length=5),
+            flicker_weight=0.5,
+            keeps_mean_count=False,
+            pull_back=0.7,
+        ),
+    ),
 )
 
 _PAPER = Recipe(

@@ -81,7 +81,7 @@ class CopyPasteSettings:
     visible_share: tuple[float, float] = (0.25, 0.6)
     """How much of their height is left."""
     hiding_opacity: float = 0.7
-    """A head that is covered by at least this opacity loses its label."""
+    """What is covered by at least this opacity is hidden."""
 
 
 SETTINGS = CopyPasteSettings()
@@ -152,8 +152,10 @@ def _walk(cutout: Cutout, rng: Rng, head: Points, speed_px: float, length: int) 
     return (path - corner_to_head).round().astype(int)
 
 
-def _paste(view: View, cutout: Cutout, corner: Points, height_px: float) -> View:
-    """Draws a cut-out on the view's own picture. Heads that it hides lose their labels."""
+def _paste(
+    view: View, cutout: Cutout, corner: Points, height_px: float, body_points: Sequence[float]
+) -> View:
+    """Draws a cut-out on the view's own picture. Those whom it hides lose their labels."""
     side = len(view.picture)
     left, top = corner
     height, width = cutout.opacity.shape
@@ -169,7 +171,8 @@ def _paste(view: View, cutout: Cutout, corner: Points, height_px: float) -> View
         return view
     heads, heights_px = view.labels()
     x, y = heads.astype(int).T
-    is_seen = cover[y, x] < SETTINGS.hiding_opacity
+    below = np.outer(body_points, np.nan_to_num(heights_px)).astype(int)
+    is_seen = (cover[np.minimum(y + below, side - 1), x] < SETTINGS.hiding_opacity).any(axis=0)
     return placed(
         view.picture,
         np.vstack([heads[is_seen], cutout.head + corner]),
@@ -187,6 +190,8 @@ class CopyPaste:
     chance: float  # the share of shots that get any
     max_people: int  # about the most in a crop, when they are smallest
     person_heights_px: tuple[float, float] = SETTINGS.person_heights_px
+    # In heights below the head. Someone keeps their label while one of these points is seen.
+    body_points: tuple[float, ...] = (0,)
 
     def draw(self, rng: Rng, store: FrameStore, side: int, length: int) -> Shot:
         """Draws a shot, and perhaps pastes people and hard negatives into it, far ones first."""
@@ -206,7 +211,7 @@ class CopyPaste:
             corners = _walk(cutout, rng, head, speed_px, length)
             cutout = _blend_in(cutout, rng, shot[0].picture, head)
             shot = [
-                _paste(view, cutout, corner, height_px)
+                _paste(view, cutout, corner, height_px, self.body_points)
                 for view, corner in zip(shot, corners, strict=True)
             ]
         return shot

@@ -8,14 +8,16 @@ from mopn.model.spec import REAL_TIME
 from mopn.training.data.copy_paste import CopyPaste
 from mopn.training.data.geometric import ANY_WAY_UP, Distorting, Distortion, Photographs
 from mopn.training.data.hard_negatives import Detailed, Mosaic
+from mopn.training.data.photometric import Greyed
 from mopn.training.data.pools import Blanks, Footage, Pool, RenderedScenes
 from mopn.training.data.public_sets import RENDERED, PublicSets, torsos_to_heads
 from mopn.training.data.training_data import CalibrationPools, TrainingData
 
 # Mild, because a small network has little to spare, and counting sets a turned camera upright.
 DISTORTION = Distortion(
-    turn_chance=0.08, tilt_chance=0.1, squeeze_chance=0.2, squeezes=(1.05, 2.1), coarse_chance=0.1
+    turn_chance=0.04, tilt_chance=0.1, squeeze_chance=0.2, squeezes=(1.05, 2.1), coarse_chance=0.2
 )
+HEAD_CHEST_AND_HIPS = (0, 0.3, 0.55)
 LIMITS = (
     "People who are hidden behind others are missed, so a camera at eye level counts too few.",
     "Posters, mirrors, mannequins and some posts and plants are counted as people.",
@@ -25,25 +27,27 @@ LIMITS = (
 
 def _pools(sets: PublicSets) -> list[tuple[float, Pool]]:
     crops = partial(Photographs, hides_ignored=True)
-    pasted = partial(CopyPaste, people=sets.people)
+    pasted = partial(CopyPaste, people=sets.people, body_points=HEAD_CHEST_AND_HIPS)
     cluttered = partial(CopyPaste, people=sets.objects, person_heights_px=(14, 150), max_people=20)
-    streets = cluttered(crops(sets.streets, (0.35, 1.25), aim_chance=0.4), chance=0.1)
+    streets = cluttered(crops(sets.streets, (0.42, 1.3), aim_chance=0.5), chance=0.1)
     walkway = Footage(sets.ucsd.train, (1.6, 3.6), to_heads=torsos_to_heads)
-    empty_scenes = crops(sets.empty, (0.6, 2.2))
-    mosaics = Mosaic(crops(sets.empty, (0.4, 1.2)))
+    empty_scenes = crops(sets.empty, (0.5, 2.0))
+    grey_scenes = crops(sets.empty_and_grey, (0.55, 1.6))
+    mosaics = Mosaic(crops([*sets.empty, *sets.shelves], (0.4, 1.0)))
     return [
         (0.25, pasted(streets, chance=0.2, max_people=6)),
-        (0.08, crops(sets.packed_crowds, (0.5, 1.6), aim_chance=0.3)),
+        (0.07, crops(sets.packed_crowds, (0.55, 1.6), aim_chance=0.3)),
         (0.08, pasted(crops(sets.stations, (0.55, 1.9)), chance=0.2, max_people=6)),
-        (0.02, pasted(walkway, chance=0.5, max_people=8)),
-        (0.03, pasted(crops(sets.pavements, (0.35, 0.9)), chance=0.5, max_people=8)),
-        (0.13, pasted(crops(sets.coco, (0.4, 1.1)), chance=0.3, max_people=20)),
-        (0.08, crops(sets.hard_hats, (0.4, 0.9))),
-        (0.025, crops(sets.overhead, (1.0, 3.0), aim_chance=1)),
-        (0.01, crops(sets.thermal, (1.2, 3.0))),
-        (0.14, pasted(Detailed(empty_scenes, pattern_chance=0.15), chance=0.7, max_people=60)),
-        (0.09, pasted(cluttered(empty_scenes, chance=1), chance=0.85, max_people=40)),
-        (0.04, pasted(mosaics, chance=0.6, max_people=36)),
+        (0.015, pasted(walkway, chance=0.5, max_people=8)),
+        (0.03, pasted(crops(sets.pavements, (0.25, 0.9)), chance=0.5, max_people=8)),
+        (0.13, pasted(crops(sets.coco, (0.35, 1.0)), chance=0.3, max_people=20)),
+        (0.12, pasted(crops(sets.hard_hats, (0.35, 0.9)), chance=0.15, max_people=10)),
+        (0.015, crops(sets.overhead, (1.0, 3.0), aim_chance=1)),
+        (0.005, crops(sets.thermal, (1.2, 3.0))),
+        (0.11, pasted(Detailed(empty_scenes, pattern_chance=0.12), chance=0.75, max_people=60)),
+        (0.06, pasted(cluttered(empty_scenes, chance=1), chance=0.85, max_people=40)),
+        (0.05, Greyed(pasted(grey_scenes, chance=0.8, max_people=40))),
+        (0.04, pasted(mosaics, chance=0.7, max_people=36)),
         (0.015, RenderedScenes()),
         (0.01, pasted(Blanks(), chance=0.2, max_people=10)),
     ]
@@ -73,7 +77,7 @@ def general_training_data(root: Path) -> TrainingData:
         validation=sets.validation_stills(sets.shanghaitech_b, sets.beijing_brt),
         pools=[
             *((share, Distorting(pool, DISTORTION)) for share, pool in _pools(sets)),
-            (0.05, Distorting(sets.ceiling_views, ANY_WAY_UP)),
+            (0.04, Distorting(sets.ceiling_views, ANY_WAY_UP)),
         ],
         augment_strength=1.0,
         calibration_pools=_calibration_pools(sets),

@@ -6,7 +6,9 @@ import cv2
 import numpy as np
 
 from mopn.arrays import Array, Picture
+from mopn.training.data.pools import Pool
 from mopn.training.data.shots import Rng, Shot, log_uniform
+from mopn.training.data.store import FrameStore
 
 LUMA = np.array([0.299, 0.587, 0.114])  # the weights of red, green and blue in grey
 
@@ -78,6 +80,18 @@ def _tone_curve(rng: Rng, strength: float) -> Array:
     gamma = log_uniform(rng, *SETTINGS.gamma) ** strength
     curve = 255 * exposure * (black + (1 - black) * np.linspace(0, 1, 256) ** gamma)
     return curve.clip(0, 255).round().astype(np.uint8)
+
+
+@dataclass(frozen=True)
+class Greyed:
+    """A pool's shots without colour, or it would give away what is pasted on a grey scene."""
+
+    scenes: Pool
+
+    def draw(self, rng: Rng, store: FrameStore, side: int, length: int) -> Shot:
+        to_grey = np.tile(LUMA, (3, 1))
+        shot = self.scenes.draw(rng, store, side, length)
+        return [replace(view, picture=cv2.transform(view.picture, to_grey)) for view in shot]
 
 
 def photometric_augment(shot: Shot, rng: Rng, strength: float) -> Shot:

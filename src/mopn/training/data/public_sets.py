@@ -25,6 +25,14 @@ from mopn.video.images import read_image
 HOUSES = Credit(
     name="Houses", makers="Ahmed and Moustafa, IJCCI 2016", terms="Free to use, with a citation"
 )
+GROCERIES = Credit(
+    name="Grocery Store", makers="Klasson, Zhang and Kjellström, WACV 2019", terms="MIT"
+)
+GREY_NEGATIVES = Credit(
+    name="Haar cascade negatives",
+    makers="Collected by Joakim Söderberg",
+    terms="None stated; the pictures were gathered from the web",
+)
 RENDERED = Credit(name="Rendered scenes", makers="mopn", terms="Apache-2.0")
 VALIDATION_STILLS = 16  # from each set of crowds
 ALSO_A_TEST_IMAGE = "IMG_121.jpg"  # ShanghaiTech A's training image 121 is its test image 98
@@ -180,6 +188,17 @@ class PublicSets:
             *[each for each in self.everyday if each.is_empty] * 6,
             *map(Photograph.of, sorted(houses, key=lambda file: file.stem.endswith("frontal"))),
         ]
+
+    @cached_property
+    def shelves(self) -> list[Photograph]:
+        """Piles of fruit and rows of cartons, which are as large as heads."""
+        files = find(self.root / "GroceryStoreDataset", "dataset/train/**/*.jpg", GROCERIES.name)
+        return list(map(Photograph.of, files))
+
+    @cached_property
+    def empty_and_grey(self) -> list[Photograph]:
+        files = find(self.root / "haarcascade-negatives", "images/*.jpg", GREY_NEGATIVES.name)
+        return list(map(Photograph.of, files))
 
     @cached_property
     def people(self) -> list[Cutout]:
