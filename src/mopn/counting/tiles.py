@@ -35,7 +35,7 @@ def _fade(tile_cells: int, overlap_cells: int) -> Array:
     return np.outer(along_axis, along_axis)
 
 
-def _cut(picture: Picture, top: int, left: int, side: int) -> Picture:
+def cut_square(picture: Picture, top: int, left: int, side: int) -> Picture:
     """Cuts a square, which is black where it reaches beyond the picture."""
     tile = np.zeros((side, side, 3), np.uint8)
     part = picture[max(top, 0) : top + side, max(left, 0) : left + side]
@@ -65,7 +65,7 @@ def predict_tiles(
         if wanted is None or _core(wanted, top, left, side, overlap // 2).any()
     ]
     started = (
-        engine.extract(_cut(picture, top * stride, left * stride, side * stride))
+        engine.extract(cut_square(picture, top * stride, left * stride, side * stride))
         for top, left in corners
     )
     fade = _fade(side, overlap)

@@ -25,6 +25,7 @@ class Checkpoint:
     optimizer: dict[str, Any] = field(default_factory=dict)
     recurrent_state: list[Tensor] = field(default_factory=list)  # after the last batch
     mined: list[int] = field(default_factory=list)  # the hard negatives among numbered tiles
+    lessons: dict[str, Any] = field(default_factory=dict)  # the fields of `Lessons`, once made
     best_weights: dict[str, Tensor] = field(default_factory=dict)
     best_validation: dict[str, Any] = field(default_factory=dict)  # their entry in `history`
     history: list[dict[str, Any]] = field(default_factory=list)  # one entry a validation

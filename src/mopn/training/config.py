@@ -1,12 +1,14 @@
 """`TrainConfig`: what one training run is asked to do."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 from mopn.errors import UsageError
 from mopn.flow.estimator import FlowMethod, dis
 from mopn.model.spec import ModelSpec
 from mopn.training.data.batches import Batcher, InOrder, RandomCrops
+from mopn.training.data.pools import Pool
 from mopn.training.data.store import FrameStore
 from mopn.training.data.training_data import TrainingData
 from mopn.training.recipes import Recipe
@@ -43,6 +45,11 @@ class TrainConfig:
     def spec(self) -> ModelSpec:
         """The recipe's spec, at the data set's working size."""
         return self.recipe.spec.with_sizing(self.training_data.dataset.sizing)
+
+    def with_pools(self, added: Sequence[tuple[float, Pool]]) -> "TrainConfig":
+        """The same, with more pools beside those of its data."""
+        pools = [*self.training_data.pools, *added]
+        return replace(self, training_data=replace(self.training_data, pools=pools))
 
     def batches(self, stage_index: int, store: FrameStore) -> RandomCrops | InOrder:
         """Makes the source of a stage's batches."""

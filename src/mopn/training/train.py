@@ -9,12 +9,14 @@ from mopn.engines.openvino import OpenVinoEngine
 from mopn.evaluation.plots import plot_learning
 from mopn.model.card import Card
 from mopn.model.file import ModelFile
+from mopn.model.shipped import CAREFUL_MODEL
 from mopn.model.spec import PoseSearch, ScaleSearch
 from mopn.training.calibration import Calibration
 from mopn.training.checkpoint import Checkpoint
 from mopn.training.config import TrainConfig
 from mopn.training.export import export
 from mopn.training.initial_weights import InitialWeights
+from mopn.training.lessons import Lessons
 from mopn.training.provenance import describe_request, make_card
 from mopn.training.trainer import Report, Trainer
 
@@ -60,7 +62,16 @@ def train(
     network = initial_weights.network(config)
     # Exported first, so that the time it takes is known before the minutes are shared out.
     graphs = initial_weights.graphs(config)
-    Trainer(network, config, accelerator, checkpoint, checkpoint_file, report, started).run()
+    trainer = Trainer(network, config, accelerator, checkpoint, checkpoint_file, report, started)
+    if syllabus := config.training_data.syllabus:
+        trainer.run(first_stages=1)
+        if not checkpoint.lessons:
+            card = make_card(config, initial_weights, checkpoint)
+            fast = OpenVinoEngine(export(network, graphs, config.spec, card))
+            careful = OpenVinoEngine(ModelFile.read(CAREFUL_MODEL)).for_lone_pictures()
+            checkpoint.lessons = vars(Lessons.prepare(syllabus, fast, careful, config.seed, report))
+        trainer.config = config.with_pools(Lessons(**checkpoint.lessons).pools(syllabus))
+    trainer.run()
     card = make_card(config, initial_weights, checkpoint)
     if accelerator.is_main_process:
         model = export(network, graphs, config.spec, card)

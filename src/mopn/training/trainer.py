@@ -54,10 +54,10 @@ class Trainer:
         self._last_saved = time.monotonic()
         self._validation_seconds = 0.0
 
-    def run(self) -> None:
-        """Runs the stages that are left, and leaves the chosen weights in the network."""
+    def run(self, first_stages: int | None = None) -> None:
+        """Runs what is left of all stages, or of the first few. The network keeps the weights."""
         checkpoint = self.checkpoint
-        stages = self.config.recipe.stages
+        stages = self.config.recipe.stages[:first_stages]
         self.network.to(self.accelerator.device)
         if checkpoint.weights:
             self.network.load_state_dict(checkpoint.weights)

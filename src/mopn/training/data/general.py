@@ -1,17 +1,33 @@
 """The general mix, which trains the fast model: the share of each kind of picture."""
 
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
 from mopn.datasets.clips import Dataset
+from mopn.datasets.photographs import Photograph
 from mopn.model.spec import REAL_TIME
 from mopn.training.data.copy_paste import CopyPaste
-from mopn.training.data.geometric import ANY_WAY_UP, Distorting, Distortion, Photographs
+from mopn.training.data.geometric import (
+    ANY_WAY_UP,
+    Distorting,
+    Distortion,
+    Photographs,
+    Spot,
+    Spots,
+)
 from mopn.training.data.hard_negatives import Detailed, Mosaic
 from mopn.training.data.photometric import Greyed
 from mopn.training.data.pools import Blanks, Footage, Pool, RenderedScenes
-from mopn.training.data.public_sets import RENDERED, PublicSets, torsos_to_heads
-from mopn.training.data.training_data import CalibrationPools, TrainingData
+from mopn.training.data.public_sets import (
+    CAMERA_STILLS,
+    GREY_NEGATIVES,
+    GROCERIES,
+    RENDERED,
+    PublicSets,
+    torsos_to_heads,
+)
+from mopn.training.data.training_data import CalibrationPools, Syllabus, TrainingData
 
 # Mild, because a small network has little to spare, and counting sets a turned camera upright.
 DISTORTION = Distortion(
@@ -25,9 +41,17 @@ LIMITS = (
 )
 
 
+def _pasting_people(sets: PublicSets) -> partial[CopyPaste]:
+    return partial(CopyPaste, people=sets.people, body_points=HEAD_CHEST_AND_HIPS)
+
+
+def _distorted(pools: list[tuple[float, Pool]]) -> list[tuple[float, Pool]]:
+    return [(share, Distorting(pool, DISTORTION)) for share, pool in pools]
+
+
 def _pools(sets: PublicSets) -> list[tuple[float, Pool]]:
     crops = partial(Photographs, hides_ignored=True)
-    pasted = partial(CopyPaste, people=sets.people, body_points=HEAD_CHEST_AND_HIPS)
+    pasted = _pasting_people(sets)
     cluttered = partial(CopyPaste, people=sets.objects, person_heights_px=(14, 150), max_people=20)
     streets = cluttered(crops(sets.streets, (0.42, 1.3), aim_chance=0.5), chance=0.1)
     walkway = Footage(sets.ucsd.train, (1.6, 3.6), to_heads=torsos_to_heads)
@@ -53,6 +77,26 @@ def _pools(sets: PublicSets) -> list[tuple[float, Pool]]:
     ]
 
 
+def _labelled_pools(sets: PublicSets, labelled: Sequence[Photograph]) -> list[tuple[float, Pool]]:
+    crops = Photographs(labelled, (0.5, 1.2), long_side_px=384)
+    return _distorted([(0.14, _pasting_people(sets)(crops, chance=0.25, max_people=15))])
+
+
+def _mined_pools(sets: PublicSets, spots: Sequence[Spot]) -> list[tuple[float, Pool]]:
+    pasted = partial(_pasting_people(sets), chance=0.6, max_people=20)
+    return _distorted([(0.07, pasted(Spots(spots))), (0.07, pasted(Mosaic(Spots(spots), turns=1)))])
+
+
+def _syllabus(sets: PublicSets) -> Syllabus:
+    empty = (*sets.empty, *sets.empty_and_grey, *sets.shelves[::3])  # shelves come in near copies
+    return Syllabus(
+        unlabelled=sets.unlabelled,
+        empty=list(dict.fromkeys(each.file for each in empty)),
+        labelled_pools=partial(_labelled_pools, sets),
+        mined_pools=partial(_mined_pools, sets),
+    )
+
+
 def _calibration_pools(sets: PublicSets) -> CalibrationPools:
     pasted = CopyPaste(Photographs(sets.empty, (0.6, 2)), sets.people, chance=1, max_people=30)
     streets = Photographs(sets.streets, (0.35, 1.2), aim_chance=1)
@@ -72,14 +116,15 @@ def general_training_data(root: Path) -> TrainingData:
     train = sets.training_clips()
     return TrainingData(
         dataset=Dataset(RENDERED, train, test=[], sizing=REAL_TIME, sigma=None),
-        credits=sets.credits(),
+        credits=[*sets.credits(), GROCERIES, GREY_NEGATIVES, CAMERA_STILLS],
         train=train,
         validation=sets.validation_stills(sets.shanghaitech_b, sets.beijing_brt),
         pools=[
-            *((share, Distorting(pool, DISTORTION)) for share, pool in _pools(sets)),
+            *_distorted(_pools(sets)),
             (0.04, Distorting(sets.ceiling_views, ANY_WAY_UP)),
         ],
         augment_strength=1.0,
         calibration_pools=_calibration_pools(sets),
+        syllabus=_syllabus(sets),
         limits=LIMITS,
     )

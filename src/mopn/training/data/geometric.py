@@ -1,8 +1,10 @@
 """Crops of photographs, and shots as a turned, tilted, squeezed or coarse camera sees them."""
 
 import math
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import NamedTuple
 
 import cv2
@@ -80,33 +82,71 @@ def _with_ignored_hidden(view: View) -> View:
     return View(picture, heads[is_seen], heights_px[is_seen])
 
 
-@dataclass(frozen=True)
-class Photographs:
-    """A pool of crops that keep people's heights, and the regions to ignore."""
+def _crop_near(view: View, scale: float, aim: Array | None, rng: Rng, side: int) -> View:
+    """Cuts a square that shows the point `aim`, or without one a square from anywhere."""
+    size = np.rint(np.multiply(size_of(view.picture), scale))
+    if aim is None:
+        corner = rng.uniform(0, size) - side / 2
+    else:
+        corner = aim * scale - rng.uniform(0.05, (0.95, 0.8)) * side
+    corner = np.clip(corner, np.minimum(size - side, 0), np.maximum(size - side, 0)).round()
+    return _cropped(view, scale, corner, side)
 
-    photographs: Sequence[Photograph]
-    zoom: tuple[float, float]
-    aim_chance: float = 0.7  # that a crop is placed around somebody, and not at random
-    hides_ignored: bool = False  # for a loss that cannot leave those regions out
+
+class _Stills(ABC):
+    """A pool of crops of stills, which are moved if a shot is to be longer."""
 
     def draw(self, rng: Rng, store: FrameStore, side: int, length: int) -> Shot:
         if length == 1:
             return [self._crop(rng, store, side)]
         return animate(self._crop(rng, store, side + 2 * ANIMATION.margin_px), rng, length)
 
+    @abstractmethod
+    def _crop(self, rng: Rng, store: FrameStore, side: int) -> View: ...
+
+
+@dataclass(frozen=True)
+class Photographs(_Stills):
+    """A pool of crops that keep people's heights, and the regions to ignore."""
+
+    photographs: Sequence[Photograph]
+    zoom: tuple[float, float]
+    aim_chance: float = 0.7  # that a crop is placed around somebody, and not at random
+    hides_ignored: bool = False  # for a loss that cannot leave those regions out
+    long_side_px: int | None = None  # `zoom` applies to this size, or else to the file's pixels
+
     def _crop(self, rng: Rng, store: FrameStore, side: int) -> View:
         view = _whole(self.photographs[int(rng.integers(len(self.photographs)))], store)
         scale = log_uniform(rng, *self.zoom)
+        if self.long_side_px:
+            scale *= self.long_side_px / max(size_of(view.picture))
         heads, _ = view.labels()
-        size = np.rint(np.multiply(size_of(view.picture), scale))
-        if len(heads) and rng.random() < self.aim_chance:
-            head = heads[rng.integers(len(heads))] * scale
-            corner = head - rng.uniform(0.05, (0.95, 0.8)) * side
-        else:
-            corner = rng.uniform(0, size) - side / 2
-        corner = np.clip(corner, np.minimum(size - side, 0), np.maximum(size - side, 0)).round()
-        crop = _cropped(view, scale, corner, side)
+        is_aimed = len(heads) and rng.random() < self.aim_chance
+        aim = heads[rng.integers(len(heads))] if is_aimed else None
+        crop = _crop_near(view, scale, aim, rng, side)
         return _with_ignored_hidden(crop) if self.hides_ignored else crop
+
+
+class Spot(NamedTuple):
+    """A place in a picture of nobody, at which a network saw somebody."""
+
+    file: Path
+    x: float
+    y: float
+    scale: float  # at which it saw them
+
+
+@dataclass(frozen=True)
+class Spots(_Stills):
+    """A pool of crops that each show a false positive, at about the size that caused it."""
+
+    spots: Sequence[Spot]
+    zoom: tuple[float, float] = (0.75, 1.33)
+
+    def _crop(self, rng: Rng, store: FrameStore, side: int) -> View:
+        file, x, y, scale = self.spots[int(rng.integers(len(self.spots)))]
+        view = _whole(Photograph.of(file), store)
+        return _crop_near(view, scale * log_uniform(rng, *self.zoom), np.array([x, y]), rng, side)
 
 
 class Distorted(NamedTuple):

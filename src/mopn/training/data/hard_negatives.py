@@ -197,13 +197,14 @@ class Detailed:
 
 @dataclass(frozen=True)
 class Mosaic:
-    """Four crops of empty scenes in one, each turned at random: more detail that is not people."""
+    """Four crops of empty scenes in one: more detail that is not people."""
 
     empty_scenes: Pool
+    turns: int = 4  # how many of the four ways up each crop may take; 1 leaves them upright
 
     def draw(self, rng: Rng, store: FrameStore, side: int, length: int) -> Shot:
         quarters = [self.empty_scenes.draw(rng, store, side // 2, length) for _ in range(4)]
-        turns = rng.integers(4, size=4).tolist()
+        turns = rng.integers(self.turns, size=4).tolist()
         shot = []
         for views in zip(*quarters, strict=True):
             tiles = [np.rot90(view.picture, turn) for view, turn in zip(views, turns, strict=True)]

@@ -33,6 +33,11 @@ GREY_NEGATIVES = Credit(
     makers="Collected by Joakim Söderberg",
     terms="None stated; the pictures were gathered from the web",
 )
+CAMERA_STILLS = Credit(
+    name="Human Detection Dataset, model-labelled",
+    makers="A copy by Mouso00, by its layout of Constantin Werner's set",
+    terms="None found; many pictures were gathered from the web",
+)
 RENDERED = Credit(name="Rendered scenes", makers="mopn", terms="Apache-2.0")
 VALIDATION_STILLS = 16  # from each set of crowds
 ALSO_A_TEST_IMAGE = "IMG_121.jpg"  # ShanghaiTech A's training image 121 is its test image 98
@@ -199,6 +204,12 @@ class PublicSets:
     def empty_and_grey(self) -> list[Photograph]:
         files = find(self.root / "haarcascade-negatives", "images/*.jpg", GREY_NEGATIVES.name)
         return list(map(Photograph.of, files))
+
+    @cached_property
+    def unlabelled(self) -> list[Path]:
+        """Pictures of near people whose heads nobody has marked: on cameras, and in any pose."""
+        cameras = find(self.root / "human-detection", "1/*.png", CAMERA_STILLS.name)
+        return [*cameras, *(each.file for each in self.everyday if not each.is_empty)]
 
     @cached_property
     def people(self) -> list[Cutout]:

@@ -1,13 +1,16 @@
 """Everything that one training run learns from and is checked against."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import NamedTuple
 
 from mopn.datasets.clips import Clip, Dataset, hold_out
+from mopn.datasets.photographs import Photograph
 from mopn.errors import MopnError
 from mopn.model.card import Credit
 from mopn.training.data.copy_paste import CopyPaste
+from mopn.training.data.geometric import Spot
 from mopn.training.data.pools import Footage, Pool
 
 
@@ -16,6 +19,15 @@ class CalibrationPools(NamedTuple):
 
     heights: CopyPaste  # people of known height
     poses: Sequence[Pool]  # upright people of their true shape
+
+
+class Syllabus(NamedTuple):
+    """The pictures that `Lessons` are made from, and how each kind joins the mix."""
+
+    unlabelled: Sequence[Path]
+    empty: Sequence[Path]
+    labelled_pools: Callable[[Sequence[Photograph]], list[tuple[float, Pool]]]
+    mined_pools: Callable[[Sequence[Spot]], list[tuple[float, Pool]]]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,6 +45,8 @@ class TrainingData:
     """The strength of photometric augmentation, from 0 to 1."""
     calibration_pools: CalibrationPools | None = None
     """With them, the model searches for each camera's working size and pose."""
+    syllabus: Syllabus | None = None
+    """With one, lessons from the careful model join the pools after the first stage."""
     limits: Sequence[str] = ()
     """Where a model that learned from this is known to fail."""
 
