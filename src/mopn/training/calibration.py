@@ -1,8 +1,7 @@
 """Fitting the regressors that read people's height and pose off the extractor's features."""
 
-import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -10,11 +9,10 @@ from mopn.arrays import Array, size_of
 from mopn.datasets.targets import density_target
 from mopn.engines.base import Engine
 from mopn.model.spec import PoseRegressors, Regressor, pool_over_people
-from mopn.training.data.copy_paste import CopyPaste
 from mopn.training.data.geometric import Distortion
 from mopn.training.data.photometric import photometric_augment
 from mopn.training.data.pools import Pool
-from mopn.training.data.shots import Rng, View, log_uniform
+from mopn.training.data.shots import Rng, View
 from mopn.training.data.store import FrameStore
 
 TURNING = Distortion(turn_chance=0.75, tilt_chance=0.1, squeeze_chance=0.15, coarse_chance=0.1)
@@ -29,8 +27,6 @@ class CalibrationSettings:
     """The crops that each is fitted to."""
     crop_side_px: int = 256
     """Their size."""
-    person_heights_px: tuple[float, float] = (16, 360)
-    """The range of the pasted people: beyond what the network counts well, in both directions."""
     head_sigma_px: float = 4
     """Density outside a Gaussian of this width around each head is a false positive, and unused."""
     full_weight_people: float = 3
@@ -63,14 +59,15 @@ class Calibration:
         self._store = FrameStore()
         self._side = engine.spec.architecture.nearest_side(SETTINGS.crop_side_px)
 
-    def height_regressor(self, pool: CopyPaste) -> Regressor:
-        """Fits to crops into which people of one height were pasted."""
+    def height_regressor(self, pools: Sequence[Pool]) -> Regressor:
+        """Fits to crops of people whose heights are known, drawn from each pool in turn."""
         views, log_heights = [], []
-        for _ in range(SETTINGS.crops):
-            height_px = log_uniform(self._rng, *SETTINGS.person_heights_px)
-            of_one_height = replace(pool, person_heights_px=(height_px, height_px), chance=1)
-            views += of_one_height.draw(self._rng, self._store, self._side, 1)
-            log_heights.append(math.log(height_px))
+        for number in range(SETTINGS.crops):
+            (view,) = pools[number % len(pools)].draw(self._rng, self._store, self._side, 1)
+            _, heights_px = view.labels()
+            if len(heights_px):
+                views.append(view)
+                log_heights.append(np.log(heights_px).mean())
         return self._fit(views, np.array(log_heights))
 
     def pose_regressors(self, pools: Sequence[Pool]) -> PoseRegressors:

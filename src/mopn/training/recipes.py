@@ -165,7 +165,7 @@ _FAST = Recipe(
 _LONG_BASELINE = Stage(
     name="baseline",
     trains=SINGLE_FRAME,
-    share=0.45,
+    share=0.385,
     learning_rate=2.4e-3,
     final_learning_rate=1.6e-3,
     warmup_share=0.01,
@@ -181,7 +181,7 @@ _FAST_ON_GENERAL_MIX = replace(
     _FAST,
     spec=presets.FAST.model_copy(update={"max_unexplained_share": 0.5}),
     loss=losses.with_false_positive_penalty,
-    epochs=110,
+    epochs=128,
     epochs_between_validations=12,
     weight_decay=0.03,
     stages=(
@@ -189,17 +189,17 @@ _FAST_ON_GENERAL_MIX = replace(
         replace(
             _LONG_BASELINE,
             name="lessons",
-            share=0.53,
+            share=0.6,
             crops=Crops(side=256, shots=16),
             learning_rate=1.6e-3,
             final_learning_rate=4e-5,
         ),
-        replace(_SETTLING, share=0.014, learning_rate=4e-5, freezes_stem=True, keeps_best=False),
+        replace(_SETTLING, share=0.01, learning_rate=4e-5, freezes_stem=True, keeps_best=False),
         # Stills, on which the mix validates, cannot show a drift in this decoder's mean count. So
         # its flicker term, which pulls that count down, is weak, and most of its change is undone.
         replace(
             _MOTION,
-            share=0.006,
+            share=0.005,
             crops=Crops(side=256, shots=1, length=5),
             flicker_weight=0.5,
             keeps_mean_count=False,

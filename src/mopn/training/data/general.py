@@ -1,6 +1,7 @@
 """The general mix, which trains the fast model: the share of each kind of picture."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -107,7 +108,14 @@ def _calibration_pools(sets: PublicSets) -> CalibrationPools:
         Photographs(sets.hard_hats, (0.4, 0.9), aim_chance=1),
         Photographs(sets.pavements, (0.3, 0.8), aim_chance=1),
     )
-    return CalibrationPools(heights=pasted, poses=[streets, streets, pasted, *others])
+    # Beyond the heights that the network counts well, in both directions.
+    of_any_height = replace(pasted, person_heights_px=(16, 360))
+    everyday = Photographs(sets.coco, (0.2, 1.2), aim_chance=1, hides_ignored=True)
+    workers = Photographs(sets.hard_hats, (0.2, 1.0), aim_chance=1)
+    return CalibrationPools(
+        heights=[of_any_height, everyday, of_any_height, workers],
+        poses=[streets, streets, pasted, *others],
+    )
 
 
 def general_training_data(root: Path) -> TrainingData:

@@ -9,7 +9,6 @@ from mopn.datasets.clips import Clip, Dataset, hold_out
 from mopn.datasets.photographs import Photograph
 from mopn.errors import MopnError
 from mopn.model.card import Credit
-from mopn.training.data.copy_paste import CopyPaste
 from mopn.training.data.geometric import Spot
 from mopn.training.data.pools import Footage, Pool
 
@@ -17,7 +16,7 @@ from mopn.training.data.pools import Footage, Pool
 class CalibrationPools(NamedTuple):
     """Where the crops come from to which a model's regressors are fitted."""
 
-    heights: CopyPaste  # people of known height
+    heights: Sequence[Pool]  # people of known height
     poses: Sequence[Pool]  # upright people of their true shape
 
 
