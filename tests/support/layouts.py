@@ -126,6 +126,9 @@ def general(root, dense_stills=122, other_stills=18):
             _voc(root / folder, number, thing, (60, 10, 90, 110))
     for name in ("1_frontal.jpg", "1_kitchen.jpg"):
         save(root / "Houses-dataset/Houses Dataset" / name, Plaza(9, SIZE, people=0).picture(0))
+    for name in ("GroceryStoreDataset/dataset/train/Fruit/a", "haarcascade-negatives/images/a"):
+        save(root / f"{name}.jpg", Plaza(9, SIZE, people=0).picture(0))
+    save(root / "human-detection/1/1.png", Plaza(9, SIZE, people=2).picture(0))
     outlined(root)
     photograph_sets(root)
 

@@ -16,9 +16,11 @@ import mopn
 from mopn.engines.openvino import OpenVinoEngine
 from mopn.model.file import ModelFile
 from mopn.model.spec import pool_over_people
+from mopn.nn.network import Network
 from mopn.training import calibration, trainer
 from mopn.training.checkpoint import Checkpoint
 from mopn.training.data import general, public_sets
+from mopn.training.lessons import Lessons
 from mopn.video.frame import resize
 
 
@@ -140,7 +142,7 @@ def test_training_never_replaces_the_model_it_starts_from(cli, mall, trained):
 
 
 def test_the_default_models_recipe_runs_end_to_end(cli, plaza, tmp_path, monkeypatch):
-    """One step of each stage, and then the regressors, on tiny sets."""
+    """One step of each stage, a stop and a resumption, and then the regressors, on tiny sets."""
     layouts.general(tmp_path, dense_stills=2, other_stills=2)
     monkeypatch.setattr(public_sets, "VALIDATION_STILLS", 1)
     monkeypatch.setattr(calibration, "SETTINGS", calibration.CalibrationSettings(crops=80))
@@ -151,11 +153,20 @@ def test_the_default_models_recipe_runs_end_to_end(cli, plaza, tmp_path, monkeyp
     replace(shipped, spec=spec, card=card).write(tmp_path / "initial.mopn")
     output = tmp_path / "general.mopn"
     options = ["--start", tmp_path / "initial.mopn", "--epochs", 0.01, "-o", output]
-    outcome = cli("train", tmp_path, "--dataset", "general", *options)
+    command = ("train", tmp_path, "--dataset", "general", *options)
+
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Network, "pull_motion_decoder_back", interrupt)
+        assert cli(*command).status != 0
+    monkeypatch.setattr(Lessons, "prepare", interrupt)  # the checkpoint holds them
+    outcome = cli(*command)
     assert outcome.status == 0, outcome.err
 
     model = ModelFile.read(output)
-    assert model.card.steps == {"baseline": 1, "settling": 1, "motion": 1}
+    assert model.card.steps == {"baseline": 1, "lessons": 1, "settling": 1, "motion": 1}
     credited = {credit.name for credit in model.card.data}
     assert credited > {"ShanghaiTech A", "Penn-Fudan", "CAVIAR", "Houses", "Rendered scenes"}
     assert "UCF_CC_50" not in credited

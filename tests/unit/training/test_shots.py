@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from mopn.arrays import as_points
 from mopn.training.data.copy_paste import CopyPaste
 from mopn.training.data.cutouts import Cutout
+from mopn.training.data.photometric import Greyed
 from mopn.training.data.shots import View, animate, mirrored, random_crop
 
 rngs = st.integers(0, 2**32).map(np.random.default_rng)
@@ -52,3 +53,28 @@ def test_pasted_people_are_labelled_where_they_land():
     views = [view for _ in range(40) for view in pasted.draw(rng, None, 128, 3)]
     assert len(brightness := brightness_at_heads(views)) > len(views)
     assert brightness.min() > 30
+
+
+class OnePerson:
+    """A red scene, with someone whose head is high up and who reaches to the bottom."""
+
+    def draw(self, rng, store, side, length):
+        picture = np.full((side, side, 3), (255, 0, 0), np.uint8)
+        return [View(picture, as_points([(side / 2, side / 4)]), np.array([side * 1.2]))]
+
+
+def test_someone_whose_head_is_hidden_keeps_their_label_while_their_body_shows():
+    thing = Cutout(np.zeros((30, 30, 3), np.uint8), np.full((30, 30), 255, np.uint8), as_points([]))
+
+    def people_left(body_points):
+        pasted = CopyPaste(OnePerson(), [thing], 1, 8, (20, 24), body_points)
+        shots = (pasted.draw(np.random.default_rng(seed), None, 96, 1) for seed in range(150))
+        return sum(len(view.heads) for (view,) in shots)
+
+    assert people_left((0,)) < 145 < people_left((0, 0.3, 0.55))
+
+
+def test_a_greyed_shot_has_no_colour_and_keeps_its_labels():
+    (view,) = Greyed(OnePerson()).draw(np.random.default_rng(0), None, 64, 1)
+    assert np.unique(view.picture).tolist() == [76]
+    assert view.heads.tolist() == [[32, 16]]
