@@ -74,10 +74,10 @@ def test_ucsd_labels_give_the_counts_that_its_makers_published(real_data):
     )
 
 
-def test_the_card_knows_which_ucsd_clips_and_ucf_images_it_saw(real_data):
+def test_the_card_knows_which_ucsd_clips_it_saw_and_that_it_saw_no_ucf_image(real_data):
     card, ucsd = ModelFile.read().card, public.ucsd(real_data / "ucsd/clips")
     assert (frames_seen(card, ucsd.train), frames_seen(card, ucsd.test)) == (400, 0)
-    assert frames_seen(card, public.ucf_cc_50(real_data / "ucf_cc_50", 3).test) == 10
+    assert frames_seen(card, public.ucf_cc_50(real_data / "ucf_cc_50", 3).test) == 0
 
 
 @pytest.mark.parametrize(
