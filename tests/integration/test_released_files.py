@@ -110,8 +110,8 @@ def test_the_model_file(release, sets, plaza, clip):
     assert last.count == pytest.approx(len(plaza.heads(last.time)), rel=0.15)
 
 
-@pytest.mark.parametrize("name", ["fast", "careful"])
-def test_the_specs_of_format_2_with_a_pose_search_and_with_zoom(name):
+@pytest.mark.parametrize("name", ["fast", "careful", "suppression"])
+def test_the_specs_of_format_2_with_a_pose_search_zoom_and_suppression(name):
     stored = json.loads((RELEASED / f"spec-format-2-{name}.json").read_bytes())
     assert ModelSpec.model_validate(stored).model_dump(mode="json", exclude_unset=True) == stored
 

@@ -46,7 +46,7 @@ def _predict(
     if isinstance(keyframe.features, Tiled):
         return Prediction({DENSITY: count_on_tiles(keyframe.frame, engine, on_progress)}, state=[])
     if previous and keyframe.motion:
-        return engine.decode(keyframe.features.features(), previous.state, keyframe.motion)
+        return keyframe.features.prediction(previous.state, keyframe.motion)
     return keyframe.features.baseline_prediction()
 
 

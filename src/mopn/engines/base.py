@@ -6,7 +6,7 @@ from typing import Any, Protocol
 
 from mopn.arrays import Array, FeatureMap, Picture, Size
 from mopn.flow.pyramid import MotionInput
-from mopn.model.prediction import Prediction
+from mopn.model.prediction import DENSITY, Prediction
 from mopn.model.spec import ModelSpec
 from mopn.video.frame import Frame
 
@@ -53,5 +53,15 @@ class LazyFeatures:
     def baseline_prediction(self) -> EnginePrediction:
         """Decodes the frame alone, at most once: the scale search and counting both ask for it."""
         if self._baseline_prediction is None:
-            self._baseline_prediction = self._engine.decode(self.features())
+            self._baseline_prediction = self.prediction()
         return self._baseline_prediction
+
+    def prediction(
+        self, state: list[Any] | None = None, motion: list[MotionInput] | None = None
+    ) -> EnginePrediction:
+        """Decodes the frame as `Engine.decode` does, and applies the model's suppression."""
+        prediction = self._engine.decode(self.features(), state, motion)
+        if suppress := self._engine.spec.suppression:
+            outputs = prediction.outputs | {DENSITY: suppress(prediction.density)}
+            return Prediction(outputs, prediction.state)
+        return prediction

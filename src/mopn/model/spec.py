@@ -38,6 +38,21 @@ class Regressor(StrictModel, frozen=True):
         return float(pooled @ self.slopes + self.offset)
 
 
+class Suppression(StrictModel, frozen=True):
+    """Fades density that is faint and stands alone, which is nearly always a false positive."""
+
+    window_cells: Annotated[int, Field(ge=1, le=255)] = 15
+    """The side of the square in which the people around a cell are counted."""
+    half_people: PositiveFloat = 0.2
+    """With this many in it, half of the cell's density is kept. With twice as many, 8 in 9."""
+
+    def __call__(self, density: DensityMap) -> DensityMap:
+        window = (self.window_cells, self.window_cells)
+        nearby = cv2.boxFilter(density, -1, window, normalize=False).clip(min=0)
+        odds = nearby * nearby * nearby / self.half_people**3
+        return density * odds / (1 + odds)
+
+
 class PoseRegressors(StrictModel, frozen=True):
     """Say how people look, for a network that has no output for that."""
 
@@ -154,6 +169,8 @@ class ModelSpec(StrictModel, frozen=True):
     max_unexplained_share: PositiveFloat | None = None
     """Of the pixels that changed since the last frame. If the flow fails to explain more, a frame
     is decoded alone. None suits a network that has learned how far apart its frames are."""
+    suppression: Suppression | None = None
+    """For unknown cameras, on which many faint false positives would add up."""
     every_frame: bool = False
     """Whether the network runs on every frame, and not only on key frames."""
     masks_roi: bool = False

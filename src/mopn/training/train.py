@@ -10,7 +10,7 @@ from mopn.evaluation.plots import plot_learning
 from mopn.model.card import Card
 from mopn.model.file import ModelFile
 from mopn.model.shipped import CAREFUL_MODEL
-from mopn.model.spec import PoseSearch, ScaleSearch
+from mopn.model.spec import PoseSearch, ScaleSearch, Suppression
 from mopn.training.calibration import Calibration
 from mopn.training.checkpoint import Checkpoint
 from mopn.training.config import TrainConfig
@@ -19,6 +19,8 @@ from mopn.training.initial_weights import InitialWeights
 from mopn.training.lessons import Lessons
 from mopn.training.provenance import describe_request, make_card
 from mopn.training.trainer import Report, Trainer
+
+BEST_HEIGHTS_PX = (64, 125)  # of people, at which a network from the general mix counts best
 
 
 def checkpoint_path(output: Path) -> Path:
@@ -38,11 +40,15 @@ def _for_unknown_cameras(model: ModelFile, config: TrainConfig) -> ModelFile:
         return model
     fitter = Calibration(OpenVinoEngine(model), config.seed)
     spec = model.spec.with_scale(
-        search=ScaleSearch(height_regressor=fitter.height_regressor(pools.heights)),
+        search=ScaleSearch(
+            height_regressor=fitter.height_regressor(pools.heights),
+            min_person_height_px=BEST_HEIGHTS_PX[0],
+            max_person_height_px=BEST_HEIGHTS_PX[1],
+        ),
         pose=PoseSearch(regressors=fitter.pose_regressors(pools.poses)),
         crops_letterbox=True,  # bars would mislead the search
     )
-    return replace(model, spec=spec)
+    return replace(model, spec=spec.model_copy(update={"suppression": Suppression()}))
 
 
 def train(

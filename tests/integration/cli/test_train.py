@@ -179,6 +179,7 @@ def test_the_default_models_recipe_runs_end_to_end(cli, plaza, tmp_path, monkeyp
     assert regressor != shipped.spec.scale.search.height_regressor
     assert model.spec.scale.pose not in (None, shipped.spec.scale.pose)
     assert model.spec.scale.crops_letterbox
+    assert model.spec.suppression
     engine = OpenVinoEngine(model)
 
     def height_px(picture):

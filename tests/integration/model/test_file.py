@@ -150,7 +150,11 @@ def test_the_default_model_is_small_and_credits_only_sets_it_may_learn_from():
     assert names == {
         "ShanghaiTech",
         "Beijing-BRT",
-        "UCF_CC_50",
+        "HIT-UAV",
+        "CAVIAR",
+        "Grocery",
+        "Haar",
+        "Human",
         "UCSD",
         "PASCAL",
         "Rendered",
