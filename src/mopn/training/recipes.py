@@ -103,6 +103,10 @@ class Recipe:
     max_gradient_norm: float | None = None
     mixed_precision: bool = False
     """Whether to use bf16, where the hardware has it."""
+    baseline_gain: float = 1
+    """A factor on the trained baseline's counts, for a loss that leaves them short."""
+    motion_gain: float = 1
+    """The same for the motion decoder."""
     general_variant: "Recipe | None" = None
     """What takes its place on the general mix. Without one, it cannot train on that mix."""
 
@@ -184,6 +188,8 @@ _FAST_ON_GENERAL_MIX = replace(
     epochs=128,
     epochs_between_validations=12,
     weight_decay=0.03,
+    baseline_gain=1.06,  # both were chosen on the development sets
+    motion_gain=1.1,
     stages=(
         _LONG_BASELINE,
         replace(

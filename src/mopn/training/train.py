@@ -20,7 +20,7 @@ from mopn.training.lessons import Lessons
 from mopn.training.provenance import describe_request, make_card
 from mopn.training.trainer import Report, Trainer
 
-BEST_HEIGHTS_PX = (64, 125)  # of people, at which a network from the general mix counts best
+BEST_HEIGHTS_PX = (58, 140)  # of people, at which a network from the general mix counts best
 
 
 def checkpoint_path(output: Path) -> Path:
@@ -78,6 +78,9 @@ def train(
             checkpoint.lessons = vars(Lessons.prepare(syllabus, fast, careful, config.seed, report))
         trainer.config = config.with_pools(Lessons(**checkpoint.lessons).pools(syllabus))
     trainer.run()
+    network.scale_density(config.recipe.baseline_gain, motion=False)
+    if network.motion:
+        network.scale_density(config.recipe.motion_gain, motion=True)
     card = make_card(config, initial_weights, checkpoint)
     if accelerator.is_main_process:
         model = export(network, graphs, config.spec, card)
