@@ -16,6 +16,7 @@ from mopn.datasets.folders import matlab_points, read_matlab
 from mopn.datasets.own_footage import labelled_clip
 from mopn.model.file import ModelFile
 from mopn.video.images import read_image
+from mopn.video.source import frames_at
 
 
 def people(clips):
@@ -56,6 +57,14 @@ def test_a_mark_in_malls_black_bar_changes_no_count(counter, real_data):
     marked = picture.copy()
     marked[2:10, 300:304] = 255
     assert counter.count(marked).count == pytest.approx(counter.count(picture).count, rel=0.01)
+
+
+@pytest.mark.parametrize("quarter_turns", [1, 2])
+def test_a_turned_crowd_of_small_people_is_set_upright(counter, real_data, quarter_turns):
+    (frame,) = frames_at(real_data / "pets2009/S2L2.mp4", [0])
+    picture = frame.picture(frame.size)
+    turned = counter.count(np.rot90(picture, quarter_turns))
+    assert turned.count == pytest.approx(counter.count(picture).count, rel=0.05)
 
 
 def test_unrelated_photographs_are_each_counted_alone(counter, real_data):

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 from mopn.arrays import Size
 from mopn.counting.pose import MIN_PEOPLE, TURNS, UPRIGHT, Appearance, Pose, better_pose
+from mopn.counting.scale import SETTINGS as SIZE_SETTINGS
 from mopn.counting.scale import Tiled, working_scale
 from mopn.engines.base import Engine, LazyFeatures
 from mopn.model.spec import pool_over_people
@@ -103,11 +104,20 @@ class Framing:
         if tries_turns or (looks_turned and (present.people >= MIN_PEOPLE or not self._is_proven)):
             candidates |= TURNS
             self._upright_people += present.upright_people
-        sizing = Sizing.of(math.prod(features.working_size))
-        trials = {}
-        for pose in candidates - {self.pose}:
-            posed = pose.of(frame)
-            size = self._engine.spec.working_size(posed.size, sizing)
-            trials[pose] = LazyFeatures(posed, size, self._engine)
+        others = candidates - {self.pose}
+        if not others:
+            return None
+        pixels = math.prod(features.working_size)
+        search = self._engine.spec.scale.search
+        # What looks unlike people is counted small, and that may be too small to judge a pose by.
+        if search and looks_turned and pixels * SIZE_SETTINGS.size_step < search.usual_pixels:
+            pixels = search.usual_pixels
+            present = self._appearance(self._trial(self.pose, frame, pixels))
+        trials = {pose: self._trial(pose, frame, pixels) for pose in others}
         appearances = {pose: self._appearance(trial) for pose, trial in trials.items()}
-        return better_pose(present, appearances, self._search) if trials else None
+        return better_pose(present, appearances, self._search)
+
+    def _trial(self, pose: Pose, frame: Frame, pixels: float) -> LazyFeatures:
+        posed = pose.of(frame)
+        size = self._engine.spec.working_size(posed.size, Sizing.of(pixels))
+        return LazyFeatures(posed, size, self._engine)
