@@ -6,6 +6,7 @@ import re
 import numpy as np
 import pytest
 from footage import barred, save
+from paths import FROZEN_MODEL
 from tiny_models import tiny_model
 
 import mopn
@@ -38,8 +39,10 @@ def adapting(cli, camera, tmp_path, monkeypatch):
     return run
 
 
-def test_adapting_lowers_the_error_on_frames_it_never_saw(adapting, camera, cli, counter, tmp_path):
-    outcome = adapting(range(0, 30, 3), steps=60)
+def test_adapting_lowers_the_error_on_frames_it_never_saw(
+    adapting, camera, cli, frozen_counter, tmp_path
+):
+    outcome = adapting(range(0, 30, 3), 60, "--model", FROZEN_MODEL)
     before, after = map(
         float, re.search(r"On 2 .* (\S+) before and (\S+) after", outcome.out).groups()
     )
@@ -57,7 +60,8 @@ def test_adapting_lowers_the_error_on_frames_it_never_saw(adapting, camera, cli,
             ]
         )
 
-    assert misplacement(mopn.Counter(tmp_path / "camera.mopn")) < 0.6 * misplacement(counter)
+    adapted = mopn.Counter(tmp_path / "camera.mopn")
+    assert misplacement(adapted) < 0.6 * misplacement(frozen_counter)
     card = cli("info", tmp_path / "camera.mopn").out
     assert f"error {before:.2f} before and {after:.2f} after" in card
     assert "ShanghaiTech B" in card
