@@ -14,7 +14,6 @@ from mopn.counting.scale import Tiled, working_scale
 from mopn.engines.base import Engine, LazyFeatures
 from mopn.model.spec import pool_over_people
 from mopn.video.frame import Frame
-from mopn.video.sizing import Sizing
 
 
 @dataclass(frozen=True)
@@ -118,6 +117,4 @@ class Framing:
         return better_pose(present, appearances, self._search)
 
     def _trial(self, pose: Pose, frame: Frame, pixels: float) -> LazyFeatures:
-        posed = pose.of(frame)
-        size = self._engine.spec.working_size(posed.size, Sizing.of(pixels))
-        return LazyFeatures(posed, size, self._engine)
+        return LazyFeatures.at_area(pose.of(frame), pixels, self._engine)

@@ -183,7 +183,7 @@ class AdaptiveScale:
         self._empty_reviews = 0
 
     def working_size(self, frame: Frame) -> Size:
-        return self._size_at(frame, self._pixels)
+        return self._engine.spec.working_size(frame.size, Sizing.of(self._pixels))
 
     def start_scene(self, frame: Frame) -> LazyFeatures:
         """Searches for the size of a scene's first frame, and gives its features at that size."""
@@ -264,11 +264,8 @@ class AdaptiveScale:
         are_tiny = trial.best_pixels > SETTINGS.tiny_people_area * usual_pixels
         return trial if trial.is_clear_crowd and are_tiny else None
 
-    def _size_at(self, frame: Frame, pixels: float) -> Size:
-        return self._engine.spec.working_size(frame.size, Sizing.of(pixels))
-
     def _features_at(self, frame: Frame, pixels: float) -> LazyFeatures:
-        return LazyFeatures(frame, self._size_at(frame, pixels), self._engine)
+        return LazyFeatures.at_area(frame, pixels, self._engine)
 
     def _estimate(self, features: LazyFeatures) -> ScaleEstimate:
         return estimate_scale(features, self._engine, self._search)

@@ -18,7 +18,8 @@ from mopn.model.spec import Zoom
 from mopn.video.frame import Frame
 
 
-def _appearance(outputs: Outputs) -> Appearance:
+def appearance_of(outputs: Outputs) -> Appearance:
+    """Counts the people in a tiled network's outputs, and averages which way up they are."""
     density = outputs[DENSITY]
     people = float(density.sum())
     return Appearance(people, up_y=float((outputs[UP_Y] * density).sum() / (people + 1e-9)))
@@ -120,12 +121,12 @@ def count_on_tiles(frame: Frame, engine: Engine, on_progress: Progress) -> Densi
         return outputs[DENSITY]
     search = engine.spec.scale.pose
     zoomer = _Zoomer(frame, engine, zoom, on_progress)
-    present = _appearance(zoomer.first)
+    present = appearance_of(zoomer.first)
     if not search or present.people < MIN_PEOPLE or present.uprightness >= search.min_uprightness:
         return zoomer.density()
     turned = {
         pose: _Zoomer(pose.of(frame), engine, zoom, on_progress) for pose in TURNS - {UPRIGHT}
     }
-    trials = {pose: _appearance(each.first) for pose, each in turned.items()}
+    trials = {pose: appearance_of(each.first) for pose, each in turned.items()}
     pose = better_pose(present, trials, search)
     return zoomer.density() if pose is None else pose.turned_back(turned[pose].density())

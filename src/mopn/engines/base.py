@@ -2,13 +2,14 @@
 
 from collections.abc import Callable
 from functools import cache
-from typing import Any, Protocol
+from typing import Any, Protocol, Self
 
 from mopn.arrays import Array, FeatureMap, Picture, Size
 from mopn.flow.pyramid import MotionInput
 from mopn.model.prediction import DENSITY, Prediction
 from mopn.model.spec import ModelSpec
 from mopn.video.frame import Frame
+from mopn.video.sizing import Sizing
 
 # Outputs are arrays (rows, columns). The state's form is known only to the engine that made it.
 EnginePrediction = Prediction[Array, Any]
@@ -46,6 +47,11 @@ class LazyFeatures:
         self._engine = engine
         self._wait_for_features = cache(engine.extract(frame.picture(working_size)))
         self._baseline_prediction: EnginePrediction | None = None
+
+    @classmethod
+    def at_area(cls, frame: Frame, pixels: float, engine: Engine) -> Self:
+        """At the working size that has about this many pixels."""
+        return cls(frame, engine.spec.working_size(frame.size, Sizing.of(pixels)), engine)
 
     def features(self) -> Any:
         return self._wait_for_features()

@@ -12,9 +12,10 @@ import numpy as np
 from mopn.arrays import DensityMap, Picture, Size, size_of
 from mopn.counting.heads import find_heads
 from mopn.counting.tiles import TILES_AHEAD, Progress, cut_square, predict_tiles
+from mopn.counting.zoom import appearance_of
 from mopn.datasets.photographs import Person, Photograph
 from mopn.engines.base import Engine
-from mopn.model.prediction import DENSITY, LOG_HEIGHT, UP_Y, USUAL_HEIGHT_PX
+from mopn.model.prediction import DENSITY, LOG_HEIGHT, USUAL_HEIGHT_PX
 from mopn.training.data.geometric import Spot
 from mopn.training.data.pools import Pool
 from mopn.training.data.shots import log_uniform
@@ -64,9 +65,9 @@ def model_label(picture: Picture, careful: Engine) -> list[Person]:
     tile = _one_tile(picture, careful)
     outputs, _ = predict_tiles(tile, careful)
     density = outputs[DENSITY]
-    people = float(density.sum())
-    is_whole = abs(people - round(people)) <= SETTINGS.max_fraction_people
-    if not is_whole or -(outputs[UP_Y] * density).sum() < SETTINGS.min_uprightness * people:
+    seen = appearance_of(outputs)
+    is_whole = abs(seen.people - round(seen.people)) <= SETTINGS.max_fraction_people
+    if not is_whole or seen.uprightness < SETTINGS.min_uprightness:
         return []
     heads = find_heads(density, size_of(picture), is_zoomed=True)
     x, y = (heads * size_of(density) / size_of(picture)).astype(int).T
